@@ -1,0 +1,91 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from agrisim.errors import AgrisimError
+from agrisim.render.context import open_context
+from agrisim.render.devices import Device, rank_devices, usable_devices
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs EGL, fork or /proc")
+
+
+def painted(context, red):
+    with context:
+        target = context.simple_framebuffer((4, 4))
+        target.clear(red / 255, 0, 0)
+    return target
+
+
+def red_of(context, target):
+    with context:
+        return target.read()[0]
+
+
+def test_contexts_keep_their_own_pixels_and_outlive_each_other():
+    first, second = open_context(), open_context()
+    dark, bright = painted(first, 10), painted(second, 200)
+    assert (red_of(first, dark), red_of(second, bright)) == (10, 200)
+    second.release()
+    assert red_of(first, dark) == 10
+    first.release()
+    with pytest.raises(AgrisimError, match="closed"):
+        red_of(first, dark)
+
+
+def test_leaving_an_inner_block_restores_the_outer_context():
+    outer = open_context()
+    target = painted(outer, 77)
+    with outer:
+        inner = open_context()
+        painted(inner, 5)
+        painted(outer, 6)
+        inner.release()
+        assert target.read()[0] == 77
+    outer.release()
+
+
+def test_threads_take_turns_on_one_context():
+    context = open_context()
+    painted(context, 0)
+    with ThreadPoolExecutor(4) as pool:
+        reds = list(pool.map(lambda red: red_of(context, painted(context, red)), range(40)))
+    context.release()
+    assert reds == list(range(40))
+
+
+@linux_only
+def test_hundreds_of_contexts_leave_no_memory_behind():
+    resident = []
+    for count in range(300):
+        context = open_context()
+        assert red_of(context, painted(context, count % 256)) == count % 256
+        context.release()
+        resident.append(int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE"))
+    assert resident[-1] - resident[20] < 50e6
+
+
+@linux_only
+def test_a_forked_child_gets_an_error_instead_of_hanging():
+    script = (
+        "from agrisim.render.context import *\nopen_context()\nos.wait() if os.fork() else open_context()"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert "get_context('spawn')" in result.stderr
+
+
+def test_a_device_that_does_not_exist_is_named():
+    with pytest.raises(AgrisimError, match="no device 99"):
+        open_context(99)
+    open_context(len(usable_devices()) - 1).release()
+
+
+def test_devices_are_ranked_in_cuda_order_without_other_jobs_gpus():
+    software, onboard, hidden = Device(0, software=True), Device(1), Device(2, nvidia=True)
+    second, first = Device(3, nvidia=True, cuda_index=1), Device(4, nvidia=True, cuda_index=0)
+    listed = [software, onboard, hidden, second, first]
+    assert rank_devices(listed, restricted=True) == [first, second, onboard, software]
+    assert rank_devices(listed, restricted=False) == [first, second, hidden, onboard, software]
