@@ -1,0 +1,93 @@
+"""Arrays to image files and back: PNG where it can hold the array, otherwise TIFF."""
+
+import io
+import struct
+from pathlib import Path
+
+import numpy as np
+from isal import isal_zlib
+
+from agrisim.frame import PALETTE
+
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_GREY, _COLOUR, _INDEXED = 0, 2, 3
+_FILTER_UP = 2
+_DEPTH_AND_KIND = slice(24, 26)
+
+
+def encode_layer(layer: str, pixels: np.ndarray) -> tuple[str, bytes]:
+    """The file's suffix and contents."""
+    fits_png = pixels.dtype in (np.uint8, np.uint16) and pixels.shape[2:] in ((), (3,))
+    # Three spectral bands in a PNG would pass for red, green and blue.
+    if not fits_png or layer == "multispectral":
+        return ".tif", encode_tiff(pixels)
+    return ".png", encode_png(pixels, PALETTE if layer == "label" else None)
+
+
+def encode_png(pixels: np.ndarray, palette: np.ndarray | None = None) -> bytes:
+    """One fixed row filter and ISA-L's deflate: several times as fast as libpng on noisy images."""
+    height, width = pixels.shape[:2]
+    rows = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">")).view(np.uint8).reshape(height, -1)
+    filtered = np.empty((height, 1 + rows.shape[1]), np.uint8)
+    filtered[:, 0] = _FILTER_UP
+    filtered[0, 1:] = rows[0]
+    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
+
+    kind = _INDEXED if palette is not None else _COLOUR if pixels.ndim == 3 else _GREY
+    chunks = [(b"IHDR", struct.pack(">IIBBBBB", width, height, 8 * pixels.itemsize, kind, 0, 0, 0))]
+    if palette is not None:
+        chunks.append((b"PLTE", palette.tobytes()))
+    chunks += [(b"IDAT", isal_zlib.compress(filtered.data, 1)), (b"IEND", b"")]
+    parts = [_SIGNATURE]
+    for name, body in chunks:
+        checksum = isal_zlib.crc32(body, isal_zlib.crc32(name))
+        parts += [struct.pack(">I", len(body)), name, body, struct.pack(">I", checksum)]
+    return b"".join(parts)
+
+
+def encode_tiff(pixels: np.ndarray) -> bytes:
+    """One deflated strip, whose checksum also lets `check` find damage."""
+    import tifffile
+
+    pixels = np.ascontiguousarray(pixels)
+    if pixels.shape[2:] == (1,):
+        pixels = pixels[..., 0]
+    file = io.BytesIO()
+    tifffile.imwrite(
+        file,
+        iter([isal_zlib.compress(pixels.data, 1)]),
+        shape=pixels.shape,
+        dtype=pixels.dtype,
+        compression="zlib",
+        rowsperstrip=len(pixels),
+        photometric="rgb" if pixels.shape[2:] == (3,) and pixels.dtype.kind == "f" else "minisblack",
+        planarconfig="contig" if pixels.ndim == 3 else None,
+        metadata=None,
+    )
+    return file.getvalue()
+
+
+def decode_layer(path: Path) -> np.ndarray:
+    """The array that `encode_layer` was given. Raises ValueError for a damaged file."""
+    content = path.read_bytes()
+    try:
+        return _decode_tiff(content) if path.suffix == ".tif" else _decode_png(content)
+    except Exception as error:  # each decoder has exceptions of its own
+        raise ValueError(f"{path} is damaged") from error
+
+
+def _decode_tiff(content: bytes) -> np.ndarray:
+    import tifffile
+
+    return tifffile.imread(io.BytesIO(content), key=0)
+
+
+def _decode_png(content: bytes) -> np.ndarray:
+    from PIL import Image
+
+    Image.open(io.BytesIO(content), formats=["PNG"]).verify()  # decoding alone skips the checksums
+    if content[_DEPTH_AND_KIND] == bytes([16, _COLOUR]):  # Pillow would drop the low byte
+        import cv2
+
+        return np.asarray(cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED))[..., ::-1]
+    return np.asarray(Image.open(io.BytesIO(content), formats=["PNG"]))

@@ -1,0 +1,71 @@
+"""`dataset.json`: what a rendered folder holds and what made it."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, Field, PositiveInt, computed_field
+
+from agrisim.datasets.files import MANIFEST, atomic_file
+from agrisim.datasets.splits import split_of, split_sizes
+from agrisim.errors import AgrisimError
+from agrisim.frame import CLASSES
+
+FORMAT = 1
+MOST_FRAMES = 10_000_000
+
+# A layer names a folder, so it must not be able to name a path.
+LayerName = Annotated[str, Field(pattern=r"^\w[\w-]*$")]
+FrameCount = Annotated[int, Field(ge=1, le=MOST_FRAMES)]
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    seed: int
+    fingerprint: str  # of the recipe's values and its assets' contents
+    generator: str  # the release, and a hash of the code that decides pixels
+    size: tuple[PositiveInt, PositiveInt]  # width, height
+    layers: dict[LayerName, FrameCount] = Field(min_length=1)  # how many frames were asked of each
+    frames_per_field: PositiveInt = 1
+    classes: tuple[str, ...] = CLASSES
+    bands: Any = None
+    renderers: list[str] = []
+    versions: dict[str, str] = {}
+    recipe: dict[str, Any]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def frames(self) -> int:
+        return max(self.layers.values())
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def splits(self) -> dict[str, int]:
+        return split_sizes(self.frames, self.frames_per_field)
+
+    def split_of(self, index: int) -> str:
+        return split_of(index, self.frames_per_field)
+
+    @classmethod
+    def load(cls, root: Path) -> Self:
+        path = root / MANIFEST
+        if not path.is_file():
+            raise AgrisimError(f"{root} has no {MANIFEST}: give a folder that `agrisim render` wrote")
+        try:
+            values = json.loads(path.read_bytes())
+            if values["format"] > FORMAT:
+                raise AgrisimError(f"{path} has format {values['format']}, from a newer agrisim: upgrade")
+            return cls.model_validate(values)
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise AgrisimError(
+                f"{path} is damaged or not agrisim's: restore it or use another folder"
+            ) from None
+
+    def save(self, root: Path, scratch: Path | None = None) -> None:
+        values = self.model_dump(mode="json")
+        values["recipe"] = values.pop("recipe")  # the long part goes last
+        with atomic_file(root / MANIFEST, scratch) as file:
+            file.write(json.dumps(values, indent=2).encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
