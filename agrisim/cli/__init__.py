@@ -8,7 +8,7 @@ import typer
 from agrisim.errors import AgrisimError
 
 # Each module lists its `COMMANDS` and imports heavy libraries inside them, so that start-up stays quick.
-_MODULES: tuple[str, ...] = ()
+_MODULES: tuple[str, ...] = ("learn",)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _module in _MODULES:

@@ -1,0 +1,124 @@
+"""Finding and decoding image files."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+import tifffile
+from PIL import Image
+
+from agrisim.errors import AgrisimError
+
+MOST_PIXELS = 170_000_000
+_TIFF = (".tif", ".tiff")
+SUFFIXES = (".png", ".jpg", ".jpeg", *_TIFF)
+
+
+def natural_order(name: str) -> list[str]:
+    """A sort key that puts frame2 before frame10."""
+    return [part.zfill(30) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())]
+
+
+def subfolders(folder: Path | None) -> dict[str, Path]:
+    """By lower-case name."""
+    entries = sorted(folder.iterdir()) if folder and folder.is_dir() else []
+    return {p.name.casefold(): p for p in entries if not p.name.startswith((".", "__")) and p.is_dir()}
+
+
+def find_folder(root: Path, *candidates: str) -> Path | None:
+    """The first of some relative paths that exists, in any letter case."""
+    for candidate in candidates:
+        folder: Path | None = root
+        for part in candidate.casefold().split("/"):
+            folder = subfolders(folder).get(part)
+        if folder:
+            return folder
+    return None
+
+
+def images_in(folder: Path | None, strip: str = "$^") -> dict[str, Path]:
+    """A folder's images by lower-case stem, less whatever the pattern `strip` matches."""
+    found: dict[str, Path] = {}
+    for path in sorted(folder.iterdir(), key=lambda p: natural_order(p.name)) if folder else []:
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
+            key = re.sub(strip, "", path.stem.casefold())
+            if found.setdefault(key, path) != path:
+                raise AgrisimError(f"{found[key]} and {path.name} name the same frame: move one away")
+    return found
+
+
+@contextmanager
+def decoding(path: Path) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            yield
+    except (AgrisimError, MemoryError):
+        raise
+    except Image.DecompressionBombError:
+        raise _too_large(path) from None
+    except Exception as error:  # Each decoder has exceptions of its own.
+        raise AgrisimError(
+            f"{path} is damaged or not a PNG, JPEG or TIFF image: replace or remove it"
+        ) from error
+
+
+def _too_large(path: Path) -> AgrisimError:
+    return AgrisimError(f"{path} has over {MOST_PIXELS // 10**6} megapixels: cut it into tiles")
+
+
+def image_size(path: Path) -> tuple[int, int]:
+    """Width and height as stored, from the header alone."""
+    with decoding(path):
+        if path.suffix.lower() in _TIFF:
+            with tifffile.TiffFile(path) as tiff:
+                width, height = tiff.pages.first.imagewidth, tiff.pages.first.imagelength
+        else:
+            with Image.open(path) as image:
+                width, height = image.size
+    if width * height > MOST_PIXELS:
+        raise _too_large(path)
+    return width, height
+
+
+def read_band(path: Path, band: str) -> np.ndarray:
+    """An upright 8- or 16-bit image: H×W×3 for `rgb`, H×W×C for `multispectral`, otherwise H×W."""
+    image_size(path)
+    with decoding(path):
+        if path.suffix.lower() in _TIFF:
+            pixels = _read_tiff(path)
+        else:
+            # Pillow would drop the low byte of 16-bit colour.
+            decoded = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+            if decoded is None:
+                raise ValueError("not decoded")
+            pixels = cv2.cvtColor(decoded, cv2.COLOR_BGR2RGB) if decoded.ndim == 3 else decoded[..., None]
+    if pixels.dtype not in (np.uint8, np.uint16):
+        raise AgrisimError(f"{path} holds {pixels.dtype} values: save it with 8 or 16 bits")
+    if band == "multispectral":
+        return pixels
+    if band == "rgb":
+        if pixels.shape[2] not in (3, 4):
+            raise AgrisimError(
+                f"{path} has {pixels.shape[2]} channel(s) where red, green and blue are needed"
+            )
+        return np.ascontiguousarray(pixels[..., :3])
+    if pixels.shape[2] > 2 and (pixels[..., 1:3] != pixels[..., :1]).any():
+        raise AgrisimError(f"{path} is in colour, but the {band} band is one channel: save it as grey")
+    return np.ascontiguousarray(pixels[..., 0])
+
+
+def _read_tiff(path: Path) -> np.ndarray:
+    with tifffile.TiffFile(path) as tiff:
+        series = tiff.series[0]
+        pixels = np.moveaxis(series.asarray(), (series.axes.index("Y"), series.axes.index("X")), (0, 1))
+        orientation = int(tiff.pages.first.tags.valueof("Orientation", 1))
+    pixels = pixels.reshape(*pixels.shape[:2], -1)
+    if orientation > 4:
+        pixels = pixels.swapaxes(0, 1)
+    rows = -1 if orientation in (3, 4, 7, 8) else 1
+    columns = -1 if orientation in (2, 3, 6, 7) else 1
+    return np.ascontiguousarray(pixels[::rows, ::columns])

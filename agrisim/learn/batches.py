@@ -1,0 +1,137 @@
+"""Training batches. Batch n depends only on the job and n, so a resumed run sees what it would have seen."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from agrisim.datasets.read.leaks import fingerprint
+from agrisim.errors import AgrisimError
+from agrisim.frame import CLASSES, CROP, WEED
+from agrisim.learn.augment import WorkingFrame, paper_example, quick_example
+from agrisim.learn.inputs import FrameSource, resize_label
+from agrisim.learn.job import Job
+from agrisim.learn.loose import loosen
+
+_CACHE_BYTES = 1 << 30  # For each source.
+_WINDOW = 128
+_LEAST_USES = 4  # Crops taken from a frame, on average, to repay decoding it.
+_AHEAD = 4
+
+Batch = tuple[np.ndarray, np.ndarray]  # N×H×W×C float32 and N×H×W uint8
+
+
+class _Frames:
+    """Picks and caches the frames of one source.
+
+    `quick` draws from a window that slides once through the shuffled source, so that each frame is decoded
+    about once and memory stays bounded. `paper` goes through every frame in each epoch.
+    """
+
+    def __init__(self, job: Job, number: int, share: float, seen: set[str]) -> None:
+        self._job, self._number, self._seen = job, number, seen
+        self.source: FrameSource = job.feeds[number].source
+        self._native_mm = self.source.mm_per_pixel
+        self._cache: dict[int, WorkingFrame] = {}
+        self._order = self._shuffled(0)
+        self._epoch = 0
+        example = self.get(int(self._order[0]))
+        self.channels = example.image.shape[2]
+        self._room = max(8, _CACHE_BYTES // (example.image.nbytes + example.label.nbytes))
+        draws = job.schedule.steps * job.schedule.batch * share
+        self._used = min(len(self.source), max(_WINDOW, int(draws / _LEAST_USES)))
+        self._window = min(self._used, _WINDOW, self._room)
+
+    def _shuffled(self, epoch: int) -> np.ndarray:
+        return np.random.default_rng([self._job.seed, 1, self._number, epoch]).permutation(len(self.source))
+
+    def in_window(self, step: int, rng: np.random.Generator) -> WorkingFrame:
+        start = 0 if self._window == self._used else step * self._used // self._job.schedule.steps
+        if len(self._cache) > self._window:
+            window = set(self._order[np.arange(start, start + self._window) % self._used].tolist())
+            self._cache = {index: frame for index, frame in self._cache.items() if index in window}
+        return self.get(int(self._order[(start + rng.integers(self._window)) % self._used]))
+
+    def in_turn(self, draw: int) -> WorkingFrame:
+        epoch, place = divmod(draw, len(self.source))
+        if epoch != self._epoch:
+            self._epoch, self._order = epoch, self._shuffled(epoch)
+        if len(self._cache) > self._room:
+            self._cache.popitem()
+        return self.get(int(self._order[place]))
+
+    def get(self, index: int) -> WorkingFrame:
+        if index not in self._cache:
+            self._cache[index] = self._prepare(index)
+        return self._cache[index]
+
+    def _prepare(self, index: int) -> WorkingFrame:
+        inputs = self._job.inputs
+        frame = self.source.load(index, inputs.bands)
+        image = inputs.image(frame, self._native_mm)
+        self._seen.add(fingerprint(image))
+        label = resize_label(frame.label, (image.shape[1], image.shape[0]))
+        if self._job.loosens(self.source):
+            label = loosen(label)
+        found = (np.flatnonzero(label == plant) for plant in (CROP, WEED))
+        plant_pixels = [pixels[:: 1 + len(pixels) // 2000].copy() for pixels in found if len(pixels)]
+        return WorkingFrame(image, label, *inputs.normalisation(image), plant_pixels)
+
+
+class Batches:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.seen: set[str] = set()  # Fingerprints of the frames decoded so far.
+        shares = np.array([feed.share for feed in job.feeds])
+        self._shares = shares / shares.sum()
+        self._sources = [_Frames(job, number, share, self.seen) for number, share in enumerate(self._shares)]
+        self.channels = self._sources[0].channels
+
+    def class_pixels(self) -> np.ndarray:
+        """How much of the training data each class covers."""
+        total = np.zeros(len(CLASSES))
+        for frames, share in zip(self._sources, self._shares, strict=True):
+            for draw in range(len(frames.source)):
+                counts = np.bincount(frames.in_turn(draw).label.ravel(), minlength=len(CLASSES))
+                total += counts[: len(CLASSES)] * share / len(frames.source)
+        return total
+
+    def _draws_before(self, step: int) -> np.ndarray:
+        """How many examples each source has given, which follows its share as closely as whole numbers can."""
+        left, share_left, draws = step * self._job.schedule.batch, 1.0, []
+        for share in self._shares[:-1]:
+            draws.append(round(left * min(1.0, share / share_left)))
+            left, share_left = left - draws[-1], share_left - share
+        return np.array([*draws, left])
+
+    def make(self, step: int) -> Batch:
+        rng = np.random.default_rng([self._job.seed, 0, step])
+        paper, rgb = self._job.schedule.is_paper, self._job.inputs.bands[0] == "rgb"
+        examples = []
+        for frames, *draws in zip(
+            self._sources, self._draws_before(step), self._draws_before(step + 1), strict=True
+        ):
+            for draw in range(*draws):
+                frame = frames.in_turn(draw) if paper else frames.in_window(step, rng)
+                if frame.image.shape[2] != self.channels:
+                    raise AgrisimError(
+                        f"{frames.source.name} has frames of {frame.image.shape[2]} channels where others have "
+                        f"{self.channels}: train on one camera's bands"
+                    )
+                examples.append((paper_example if paper else quick_example)(frame, rgb, rng))
+        images, labels = zip(*examples, strict=True)
+        return np.stack(images), np.stack(labels)
+
+    def stream(self, steps: range) -> Iterator[Batch]:
+        """Made a few steps ahead, on one background thread."""
+        worker = ThreadPoolExecutor(1, "agrisim-batches")
+        try:
+            pending = deque(worker.submit(self.make, step) for step in steps[:_AHEAD])
+            for step in steps[_AHEAD:]:
+                pending.append(worker.submit(self.make, step))
+                yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            worker.shutdown(cancel_futures=True)

@@ -1,0 +1,27 @@
+"""Where, and in what precision, the network runs."""
+
+import torch
+
+from agrisim.errors import AgrisimError
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    if name is None or name.casefold() == "auto":
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        device = torch.device(f"cuda:{name}" if name.isdecimal() else name.casefold())
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError):
+        raise AgrisimError(
+            f"PyTorch cannot use the device '{name}' here: choose cpu, cuda, cuda:N or mps"
+        ) from None
+    return device
+
+
+def training_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    if device.type == "cpu":
+        native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+    else:
+        native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float32

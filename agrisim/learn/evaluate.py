@@ -1,0 +1,63 @@
+"""Scoring a model on labelled frames."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from agrisim.datasets.read import Dataset
+from agrisim.datasets.read.layouts import SPLIT_FOLDERS
+from agrisim.datasets.read.leaks import Fingerprints, fingerprint
+from agrisim.errors import AgrisimError
+from agrisim.learn.inputs import FrameSource
+from agrisim.learn.metrics import Tally
+from agrisim.learn.model import Model
+
+
+def evaluate(
+    model: Model,
+    sources: Sequence[FrameSource],
+    allow_seen: bool = False,
+    tick: Callable[[int], None] = lambda _: None,
+) -> dict[str, Any]:
+    """Scores at the labels' own resolution. A frame that the model was trained on is refused."""
+    tally, seen, seen_frames = Tally(), Fingerprints(model.training.seen), 0
+    for source in sources:
+        for index in range(len(source)):
+            frame = source.load(index, model.inputs.bands)
+            name = frame.meta.get("name", str(index))
+            image = model.inputs.image(frame, source.mm_per_pixel)
+            if fingerprint(image) in seen:
+                seen_frames += 1
+                if not allow_seen:
+                    raise AgrisimError(
+                        f"the model was trained on {name} of {source.name}, or on a copy of it: "
+                        "test on other images (evaluate scores it anyway with --allow-seen)"
+                    )
+            tally.add(name, frame.label, model.segment(image, frame.label.shape))
+            tick(len(tally.names))
+    return tally.scores() | {"images_seen_in_training": seen_frames}
+
+
+def frames_to_score(model: Model, dataset: Dataset, split: str | None) -> tuple[str, Dataset]:
+    """By default the dataset's most held-back split.
+
+    One without splits is scored whole, unless the model was trained on it: then on its test block.
+    """
+    if split is None and not dataset.splits:
+        seen, trained = Fingerprints(model.training.seen), dataset.in_blocks().split("train")
+        trained = trained.keep(
+            [s for s in trained.samples if set(model.inputs.bands) <= set(s.bands)]
+        ).spread(8)
+        frames = (trained.load(index, model.inputs.bands) for index in range(len(trained)))
+        familiar = any(
+            fingerprint(model.inputs.image(frame, dataset.mm_per_pixel)) in seen for frame in frames
+        )
+        split = "test" if familiar else "all"
+    split = (split or list(dataset.splits)[-1]).casefold()
+    if split == "all":
+        return split, dataset.with_bands(model.inputs.bands)
+    dataset, split = dataset.with_splits(), SPLIT_FOLDERS.get(split, split)
+    if split not in dataset.splits:
+        raise AgrisimError(
+            f"{dataset.root} has no labelled '{split}' split: choose {', '.join(dataset.splits)} or all"
+        )
+    return split, dataset.split(split).with_bands(model.inputs.bands)

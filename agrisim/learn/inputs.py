@@ -1,0 +1,164 @@
+"""What the network sees: which bands, at what scale, normalised how."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+import cv2
+import numpy as np
+
+from agrisim.errors import AgrisimError
+from agrisim.frame import Frame
+
+PAPER_SIZE = (512, 384)
+MOST_WORKING_PIXELS = 170_000_000
+LEAST_DEVIATION = 1e-4  # Of full scale. Keeps a blank band from dividing by zero.
+_DEFAULT_LONG_SIDE = 1024
+
+
+class FrameSource(Protocol):
+    """Where training frames come from: a dataset on disk, or anything that makes frame `index` on demand."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def synthetic(self) -> bool: ...
+
+    @property
+    def long_side(self) -> int: ...
+
+    @property
+    def mm_per_pixel(self) -> float | None:
+        """Typical of the frames, which may vary around it."""
+
+    def __len__(self) -> int: ...
+
+    def identity(self, bands: tuple[str, ...]) -> str:
+        """Equal for two sources only if they give the same frames."""
+
+    def load(self, index: int, bands: tuple[str, ...]) -> Frame:
+        """These bands and `label`. Training calls this from one background thread."""
+
+
+def parse_bands(text: str) -> tuple[str, ...]:
+    names = re.split(r"[,+\s]+", text.casefold().replace("rgbn", "rgb,nir"))
+    bands = tuple(sorted(set(filter(None, names)), key=lambda band: (band != "rgb", band)))
+    if not bands:
+        raise AgrisimError("no bands given: write --bands rgb or --bands rgb,nir")
+    return bands
+
+
+def stack_bands(frame: Frame, bands: tuple[str, ...]) -> np.ndarray:
+    """H×W×C, in 16 bits if any band is."""
+    layers = [np.atleast_3d(frame.layers[band]) for band in bands]
+    if len({layer.dtype for layer in layers}) > 1:
+        layers = [layer if layer.dtype == np.uint16 else layer * np.uint16(257) for layer in layers]
+    if len(layers) == 1:
+        return layers[0]
+    return cv2.merge([plane for layer in layers for plane in cv2.split(layer)])
+
+
+def resize(image: np.ndarray, size: tuple[int, int], interpolation: int | None = None) -> np.ndarray:
+    """Of an H×W×C image. By default it averages when shrinking."""
+    if size == (image.shape[1], image.shape[0]):
+        return image
+    if interpolation is None:
+        interpolation = cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR
+    if image.shape[2] > 4:  # More than OpenCV averages at once.
+        return np.dstack(
+            [resize(image[..., i : i + 4], size, interpolation) for i in range(0, image.shape[2], 4)]
+        )
+    return np.atleast_3d(cv2.resize(image, size, interpolation=interpolation))
+
+
+def resize_label(label: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return cv2.resize(label, size, interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Frames are matched on the ground when their resolution and `mm_per_pixel` are both known.
+
+    Otherwise they are taken to cover as much ground as the training frames, and resized to `long_side`.
+    `paper` squeezes every frame to 512×384 and scales values by a constant, as Bonnet does.
+    """
+
+    bands: tuple[str, ...]
+    long_side: int
+    mm_per_pixel: float | None = None
+    paper: bool = False
+
+    @classmethod
+    def suited_to(cls, source: FrameSource, bands: tuple[str, ...], paper: bool = False) -> Self:
+        """Frames up to 1024 pixels keep their size. Larger ones are at least halved, to at most 1024."""
+        side = source.long_side
+        side = (
+            PAPER_SIZE[0]
+            if paper
+            else side
+            if side <= _DEFAULT_LONG_SIDE
+            else min(side // 2, _DEFAULT_LONG_SIDE)
+        )
+        native = None if paper else source.mm_per_pixel
+        return cls(bands, side, native and native * source.long_side / side, paper)
+
+    def rescaled(self, source: FrameSource, long_side: int | None, resolution: float | None) -> Self:
+        """With the scale that the user asked for, if any."""
+        if long_side is None and resolution is None:
+            return self
+        if self.paper:
+            raise AgrisimError(
+                "the paper schedule always works at 512×384: drop --long-side and --resolution"
+            )
+        native = source.mm_per_pixel
+        if resolution is None:
+            assert long_side is not None
+            if not 16 <= long_side <= 65536:
+                raise AgrisimError("--long-side must be between 16 and 65536")
+            return replace(
+                self, long_side=long_side, mm_per_pixel=native and native * source.long_side / long_side
+            )
+        if long_side is not None or not 0 < resolution < math.inf:
+            raise AgrisimError("give either --long-side or a --resolution above zero")
+        if native is None:
+            raise AgrisimError(f"{source.name} does not record its ground resolution: add --mm-per-pixel")
+        side = max(16, round(source.long_side * native / resolution))
+        return replace(self, long_side=side, mm_per_pixel=resolution)
+
+    def size_for(self, width: int, height: int, native_mm: float | None) -> tuple[int, int]:
+        if self.paper:
+            return PAPER_SIZE
+        factor = (
+            native_mm / self.mm_per_pixel
+            if native_mm and self.mm_per_pixel
+            else self.long_side / max(width, height)
+        )
+        if width * height * factor**2 > MOST_WORKING_PIXELS:
+            raise AgrisimError(
+                f"a {width}×{height} frame would be enlarged {factor:.0f} times: check the scale"
+            )
+        return max(1, round(width * factor)), max(1, round(height * factor))
+
+    def describe_scale(self, native_mm: float | None) -> str:
+        if self.paper:
+            return "resized to 512×384"
+        if native_mm and self.mm_per_pixel:
+            return f"resized from {native_mm:.2f} to {self.mm_per_pixel:.2f} mm per pixel"
+        return f"resized to a long side of {self.long_side} pixels"
+
+    def image(self, frame: Frame, native_mm: float | None) -> np.ndarray:
+        """The frame's bands at working scale, still as integers."""
+        image = stack_bands(frame, self.bands)
+        size = self.size_for(image.shape[1], image.shape[0], native_mm)
+        return resize(image, size, cv2.INTER_LINEAR if self.paper else None)
+
+    def normalisation(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Per channel, what to subtract and what to divide by."""
+        full = np.iinfo(image.dtype).max
+        if self.paper:
+            middle = np.full(image.shape[2], 128 * full / 255, np.float32)
+            return middle, middle
+        mean, deviation = (s.ravel().astype(np.float32) for s in cv2.meanStdDev(image))
+        return mean, np.maximum(deviation, LEAST_DEVIATION * full)

@@ -1,0 +1,28 @@
+"""Exact labels made to resemble people's, who skip tiny and thin weeds and paint over small gaps."""
+
+import cv2
+import numpy as np
+
+from agrisim.frame import CROP, SOIL, WEED
+
+# In working pixels. docs/training.md gives the measurements behind them.
+_SMALLEST_WEED = 50
+_THINNEST_WEED = 3
+_WIDEST_GAP = {WEED: 3, CROP: 5}
+
+
+def _disc(diameter: int) -> np.ndarray:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter, diameter))
+
+
+def loosen(label: np.ndarray) -> np.ndarray:
+    loose = np.where(label == WEED, np.uint8(SOIL), label)
+    weeds = cv2.morphologyEx((label == WEED).view(np.uint8), cv2.MORPH_OPEN, _disc(_THINNEST_WEED))
+    weeds = cv2.morphologyEx(weeds, cv2.MORPH_CLOSE, _disc(_WIDEST_GAP[WEED]))
+    _, blobs, statistics, _ = cv2.connectedComponentsWithStats(weeds)
+    large = statistics[:, cv2.CC_STAT_AREA] >= _SMALLEST_WEED
+    large[0] = False
+    loose[large.take(blobs) & (loose == SOIL)] = WEED
+    crops = cv2.morphologyEx((label == CROP).view(np.uint8), cv2.MORPH_CLOSE, _disc(_WIDEST_GAP[CROP]))
+    loose[crops.view(bool) & (loose == SOIL)] = CROP
+    return loose

@@ -1,0 +1,47 @@
+"""Scores as terminal tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from agrisim.frame import CLASSES
+
+
+def figure(value: float | None, pattern: str = "{:.1f}") -> str:
+    return "–" if value is None else pattern.format(value)
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for number, title in enumerate(header):
+        table.add_column(title, justify="left" if number < text_columns else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    console = Console()
+    (console if console.is_terminal else Console(width=200)).print(table)
+
+
+def print_scores(scores: dict[str, Any]) -> None:
+    rows = [
+        [f"{title}, {how.replace('_', ' ')}", *map(figure, scores[how][metric].values())]
+        for metric, title in (("iou", "IoU"), ("accuracy", "Accuracy"))
+        for how in ("pooled", "per_image")
+    ]
+    print_table(["Percent", *map(str.title, CLASSES), "Mean"], rows)
+
+    def share(counts: dict[str, Any]) -> str:
+        return f"{counts['count']} of {counts['of']}" + (
+            f" ({counts['percent']:.0f} %)" if counts["of"] else ""
+        )
+
+    print(
+        "Weeds found: "
+        + ", ".join(f"{size} {share(counts)}" for size, counts in scores["weeds_found"].items())
+    )
+    print(f"Crop plants called weed: {share(scores['crops_called_weed'])}")
+    if scores["images_seen_in_training"]:
+        print(f"The model was trained on {scores['images_seen_in_training']} of these images.")
