@@ -2,6 +2,8 @@
 
 import io
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -70,8 +72,22 @@ def encode_tiff(pixels: np.ndarray) -> bytes:
 def decode_layer(path: Path) -> np.ndarray:
     """The array that `encode_layer` was given. Raises ValueError for a damaged file."""
     content = path.read_bytes()
-    try:
+    with _damage_named(path):
         return _decode_tiff(content) if path.suffix == ".tif" else _decode_png(content)
+
+
+def as_8_bit_png(path: Path) -> bytes:
+    """A stored image for tools that know only 8 bits. One that has 8 is checked but not decoded."""
+    content = path.read_bytes()
+    with _damage_named(path):
+        _verify_png(content)
+        return content if content[_DEPTH_AND_KIND][0] == 8 else encode_png(to_8_bit(_decode_png(content)))
+
+
+@contextmanager
+def _damage_named(path: Path) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # each decoder has exceptions of its own
         raise ValueError(f"{path} is damaged") from error
 
@@ -82,12 +98,23 @@ def _decode_tiff(content: bytes) -> np.ndarray:
     return tifffile.imread(io.BytesIO(content), key=0)
 
 
+def _verify_png(content: bytes) -> None:
+    """Decoding alone skips the checksums."""
+    from PIL import Image
+
+    Image.open(io.BytesIO(content), formats=["PNG"]).verify()
+
+
 def _decode_png(content: bytes) -> np.ndarray:
     from PIL import Image
 
-    Image.open(io.BytesIO(content), formats=["PNG"]).verify()  # decoding alone skips the checksums
+    _verify_png(content)
     if content[_DEPTH_AND_KIND] == bytes([16, _COLOUR]):  # Pillow would drop the low byte
         import cv2
 
         return np.asarray(cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED))[..., ::-1]
     return np.asarray(Image.open(io.BytesIO(content), formats=["PNG"]))
+
+
+def to_8_bit(image: np.ndarray) -> np.ndarray:
+    return (image >> 8).astype(np.uint8) if image.dtype == np.uint16 else image

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shlex
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -47,6 +49,23 @@ class Manifest(BaseModel):
     def split_of(self, index: int) -> str:
         return split_of(index, self.frames_per_field)
 
+    def difference(self, other: "Manifest") -> str | None:
+        """Why the two could not share a folder, if so. Frame counts and layers are no reason."""
+        if self.seed != other.seed:
+            return f"seed {self.seed}, not {other.seed}"
+        if self.generator != other.generator:
+            return f"frames from agrisim {self.generator}, not {other.generator}"
+        if self.fingerprint != other.fingerprint:
+            key = _differing_key(self.recipe, other.recipe)
+            return f"another recipe ({key} differs)" if key else "other textures or assets"
+        return None
+
+    def render_command(self, root: Path, layers: Iterable[str], frames: int | None = None) -> str:
+        """The command that renders whatever these layers lack."""
+        options = {"config": root / MANIFEST, "out": root, "seed": self.seed, "n": frames or self.frames}
+        words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
+        return shlex.join(["agrisim", "render", *words, "--layers", ",".join(layers)])
+
     @classmethod
     def load(cls, root: Path) -> Self:
         path = root / MANIFEST
@@ -69,3 +88,12 @@ class Manifest(BaseModel):
             file.write(json.dumps(values, indent=2).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
+
+
+def _differing_key(ours: dict[str, Any], theirs: dict[str, Any]) -> str | None:
+    for key in {**ours, **theirs}:
+        mine, other = ours.get(key), theirs.get(key)
+        if mine != other:
+            nested = isinstance(mine, dict) and isinstance(other, dict) and _differing_key(mine, other)
+            return f"{key}.{nested}" if nested else key
+    return None

@@ -1,0 +1,78 @@
+"""What to render, and where to."""
+
+import hashlib
+import json
+import platform
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+import agrisim
+from agrisim.datasets.manifest import MOST_FRAMES, Manifest
+from agrisim.datasets.writer import DatasetWriter
+from agrisim.errors import AgrisimError
+from agrisim.recipe import Recipe
+from agrisim.resources import SHADERS
+
+
+@dataclass(frozen=True)
+class Job:
+    recipe: Recipe
+    out: Path
+    frames: int
+    seed: int
+    layers: tuple[str, ...]
+    device: int | None
+    shard: tuple[int, int]  # I of N
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.frames <= MOST_FRAMES:
+            raise AgrisimError(f"--n must be between 1 and {MOST_FRAMES:,}, not {self.frames}")
+        if not 0 <= self.seed < 2**63:
+            raise AgrisimError(f"--seed must be between 0 and 2^63 - 1, not {self.seed}")
+        if not 0 <= self.shard[0] <= self.shard[1] or self.shard[1] < 1:
+            raise AgrisimError("--shard I/N needs I between 0 and N, and N of 1 or more, as in 0/4")
+        if not self.layers:
+            raise AgrisimError(f"--layers names no layer: choose from {', '.join(self.recipe.layers)}")
+        self.recipe.check_layers(self.layers)
+
+    @property
+    def indices(self) -> range:
+        """Shard N/N is shard 0/N, so job arrays that count from 0 or from 1 both cover every frame."""
+        number, count = self.shard
+        return range(number % count, self.frames, count)
+
+    @property
+    def writer(self) -> DatasetWriter:
+        return DatasetWriter(self.out, f"shard-{self.indices.start}-of-{self.indices.step}")
+
+    def manifest(self) -> Manifest:
+        return Manifest(
+            seed=self.seed,
+            fingerprint=self.recipe.fingerprint(),
+            generator=generator_version(),
+            size=self.recipe.size,
+            layers=dict.fromkeys(self.layers, self.frames),
+            frames_per_field=self.recipe.frames_per_field,
+            bands=self.recipe.bands,
+            versions={
+                "agrisim": agrisim.__version__,
+                "numpy": np.__version__,
+                "python": platform.python_version(),
+            },
+            recipe=json.loads(json.dumps(self.recipe.to_dict())),  # as it will read back
+        )
+
+
+@cache
+def generator_version() -> str:
+    """The release and a hash of the code that decides pixels, since a checkout changes between releases."""
+    package = Path(agrisim.__file__).parent
+    sources = [path for part in ("recipe", "scene", "render") for path in (package / part).rglob("[!.]*.py")]
+    sources += [
+        path for path in SHADERS.rglob("[!.]*") if path.suffix in (".glsl", ".vert", ".frag", ".geom")
+    ]
+    texts = sorted(path.read_text(encoding="utf-8") for path in sources)
+    return f"{agrisim.__version__}+{hashlib.sha256(''.join(texts).encode()).hexdigest()[:10]}"

@@ -1,0 +1,122 @@
+"""Render whatever a dataset folder still lacks."""
+
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from agrisim.batch.hardware import default_workers
+from agrisim.batch.job import Job
+from agrisim.batch.messages import Task
+from agrisim.batch.pool import run_tasks
+from agrisim.datasets.files import META, stored_frames
+from agrisim.datasets.writer import Files
+from agrisim.errors import AgrisimError
+from agrisim.recipe import Recipe
+from agrisim.render.devices import usable_devices
+
+MOST_WORKERS = 1024
+# Frames differ in size, so only a disk that is short by more than this factor is refused beforehand.
+_CLEARLY_SHORT = 1.25
+
+
+@dataclass
+class Status:
+    total: int  # frames in this run's shard
+    kept: int  # of them, complete before it started
+    rendered: int = 0
+    workers: int = 0
+    renderer: str = ""
+    earlier_renderers: list[str] = field(default_factory=list)
+
+
+def render_dataset(
+    recipe: Recipe,
+    out: str | PathLike[str],
+    n: int,
+    *,
+    seed: int = 0,
+    layers: Sequence[str] | None = None,
+    workers: int | None = None,
+    device: int | None = None,
+    shard: tuple[int, int] = (0, 1),
+    on_frame: Callable[[Status], None] = lambda status: None,
+) -> Status:
+    """Write frames 0 to n - 1 to `out`, keeping every file that is already there."""
+    names = tuple(dict.fromkeys(recipe.default_layers if layers is None else layers))
+    job = Job(recipe, Path(out), n, seed, names, device, shard)
+    if workers is not None and not 1 <= workers <= MOST_WORKERS:
+        raise AgrisimError(f"--workers must be between 1 and {MOST_WORKERS}, not {workers}")
+    try:
+        return _run(job, workers, on_frame)
+    except OSError as error:
+        raise AgrisimError(
+            f"cannot write to {out}: {error.strerror or error}. Fix that, and the same command resumes"
+        ) from error
+
+
+def _run(job: Job, workers: int | None, on_frame: Callable[[Status], None]) -> Status:
+    manifest = job.manifest()
+    found = job.writer.inspect(manifest)
+    stored = {part: stored_frames(job.out, part, job.frames) for part in (*job.layers, META)}
+    complete = np.ones(job.frames, bool)
+    for flags in stored.values():
+        complete &= np.frombuffer(flags, bool)
+    status = Status(total=len(job.indices), kept=int(complete[job.indices.start :: job.indices.step].sum()))
+    status.earlier_renderers = found.renderers if found else []
+    due = status.total - status.kept
+    devices = _worker_devices(job, workers, due) if due else []
+    status.workers = len(devices)
+
+    # The workers stop before the folder is let go, hence the order.
+    with ExitStack() as claim, closing(run_tasks(job, _tasks(job, stored), devices)) as finished:
+        for task, status.renderer, unwritten in finished:
+            if unwritten is not None:
+                if not status.rendered:
+                    _refuse_small_disk(job.out, unwritten, stored)
+                    manifest.renderers = [status.renderer]
+                    claim.enter_context(job.writer.claim(manifest))
+                job.writer.write(task.frame, unwritten)
+            status.rendered += 1
+            on_frame(status)
+        if not status.rendered:
+            claim.enter_context(job.writer.claim(manifest))
+        job.writer.write_split_lists()
+    return status
+
+
+def _tasks(job: Job, stored: dict[str, bytearray]) -> Iterator[Task]:
+    for index in job.indices:
+        if parts := tuple(part for part, flags in stored.items() if not flags[index]):
+            yield Task(index, parts)
+
+
+def _worker_devices(job: Job, workers: int | None, due: int) -> list[int | None]:
+    """Workers take the job's NVIDIA GPUs in turn. Other GPUs aren't mixed: their drivers' pixels differ."""
+    devices = usable_devices()
+    shared = [number for number, device in enumerate(devices) if device.nvidia]
+    choices: list[int | None] = [*shared] if job.device is None and len(shared) > 1 else [job.device]
+    first = devices[choices[0] or 0 :][:1]
+    gpus = len(choices) if first and not first[0].software else 0
+    width, height = job.recipe.size
+    count = min(due, workers or default_workers(width * height, gpus))
+    return [choices[worker % len(choices)] for worker in range(count)]
+
+
+def _refuse_small_disk(out: Path, sample: Files, stored: dict[str, bytearray]) -> None:
+    needed = sum(len(content) * stored[part].count(0) for part, (_, content) in sample.items())
+    existing = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
+    free = shutil.disk_usage(existing).free
+    if needed > _CLEARLY_SHORT * free:
+        raise AgrisimError(
+            f"the frames need about {_size(needed)} but the disk of {out} has {_size(free)} free: "
+            "lower --n or --size, or give --out a folder on another disk"
+        )
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.1f} MB"

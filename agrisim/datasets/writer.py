@@ -1,0 +1,104 @@
+"""Writing a dataset folder so that a run can stop anywhere and several can share it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from agrisim.datasets.codec import encode_layer
+from agrisim.datasets.files import MANIFEST, META, atomic_file, stem, stored_frames
+from agrisim.datasets.folder import WORK, first_entry, locked_scratch
+from agrisim.datasets.manifest import Manifest
+from agrisim.datasets.splits import SPLITS
+from agrisim.errors import AgrisimError
+from agrisim.frame import Frame
+
+_SPLIT_LISTS = "splits"
+
+# A frame's files: layer (or `meta`) -> (suffix, contents).
+Files = dict[str, tuple[str, bytes]]
+
+
+def encode_frame(frame: Frame, parts: Iterable[str]) -> Files:
+    return {
+        part: (".json", json.dumps(frame.meta).encode())
+        if part == META
+        else encode_layer(part, frame.layers[part])
+        for part in parts
+    }
+
+
+class DatasetWriter:
+    """One run's access to a folder. Runs with different names may write to it at the same time."""
+
+    def __init__(self, root: Path, run_name: str) -> None:
+        self.root = root
+        self._scratch = root / WORK / run_name
+
+    def inspect(self, wanted: Manifest) -> Manifest | None:
+        """The folder's manifest, if it has one. Refuses one that `wanted` can't join; changes nothing."""
+        if not self.root.exists():
+            return None
+        if not self.root.is_dir():
+            raise AgrisimError(f"{self.root} is a file: give --out a new or empty folder")
+        # Look before reading the manifest: another run writes its manifest first, and its frames after.
+        stranger = first_entry(self.root)
+        occupied = [layer for layer in wanted.layers if first_entry(self.root / layer)]
+        if not (self.root / MANIFEST).exists():
+            if stranger:
+                raise AgrisimError(
+                    f"{self.root} holds other files ({stranger}) and no dataset: "
+                    "give --out a new or empty folder"
+                )
+            return None
+        found = Manifest.load(self.root)
+        if difference := found.difference(wanted):
+            raise AgrisimError(f"{self.root} holds a dataset with {difference}: give --out another folder")
+        if foreign := [layer for layer in occupied if layer not in found.layers]:
+            raise AgrisimError(f"{self.root / foreign[0]} was not written by agrisim: move it away first")
+        return found
+
+    @contextmanager
+    def claim(self, wanted: Manifest) -> Iterator[None]:
+        """Hold the folder for this run, and enter the run in its manifest."""
+        from filelock import FileLock
+
+        with locked_scratch(self.root, self._scratch.name):
+            with FileLock(self.root / WORK / "manifest.lock"):
+                self._record(wanted)
+            for folder in (*wanted.layers, META, _SPLIT_LISTS):
+                (self.root / folder).mkdir(exist_ok=True)
+            yield
+
+    def write(self, index: int, files: Files) -> None:
+        for part, (suffix, content) in files.items():
+            with atomic_file(self.root / part / (stem(index) + suffix), self._scratch) as file:
+                file.write(content)
+
+    def write_split_lists(self) -> None:
+        """`splits/train.txt` and the like, one file stem a line, for loaders other than ours."""
+        manifest = Manifest.load(self.root)
+        with ExitStack() as files:
+            lists = {
+                split: files.enter_context(
+                    atomic_file(self.root / _SPLIT_LISTS / f"{split}.txt", self._scratch)
+                )
+                for split in SPLITS
+            }
+            for index in range(manifest.frames):
+                lists[manifest.split_of(index)].write(stem(index).encode() + b"\n")
+
+    def _record(self, wanted: Manifest) -> None:
+        found = self.inspect(wanted)
+        if found is None:
+            wanted.save(self.root, self._scratch)
+            return
+        layers = dict(found.layers)
+        for layer, frames in wanted.layers.items():
+            # A smaller --n lets go of frames that were asked for once and never rendered.
+            if layers.get(layer, 0) > frames:
+                frames = max(frames, stored_frames(self.root, layer, layers[layer]).rfind(1) + 1)
+            layers[layer] = frames
+        renderers = list(dict.fromkeys(found.renderers + wanted.renderers))
+        if (layers, renderers) != (found.layers, found.renderers):
+            found.model_copy(update={"layers": layers, "renderers": renderers}).save(self.root, self._scratch)

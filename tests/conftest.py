@@ -1,0 +1,88 @@
+"""Fixtures for running the real command on small frames."""
+
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from agrisim.cli import main
+
+
+@pytest.fixture
+def agrisim(capsys, monkeypatch):
+    """Run a command in this process. Text is split as a shell would; paths stay whole."""
+
+    def run(*parts, status=0):
+        words = [w for part in parts for w in (shlex.split(part) if isinstance(part, str) else [str(part)])]
+        monkeypatch.setattr(sys, "argv", ["agrisim", *words])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        output = capsys.readouterr()
+        assert (ended.value.code or 0) == status, output
+        return subprocess.CompletedProcess(words, status, output.out, output.err)
+
+    return run
+
+
+@pytest.fixture
+def refusal(agrisim):
+    """Run a command that must fail in one line, and return the line."""
+
+    def run(*parts, status=1):
+        (line,) = agrisim(*parts, status=status).stderr.splitlines()
+        return line
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def contents():
+    """A folder's files by relative name, without its locks."""
+
+    def read(root):
+        files = (path for path in root.rglob("*") if path.is_file() and path.suffix != ".lock")
+        return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def toy_field():
+    """Write small labelled frames in agrisim's layout: round green crops and square blue weeds on noise."""
+    import json
+
+    import cv2
+    import numpy as np
+
+    from agrisim.datasets.codec import encode_png
+    from agrisim.datasets.manifest import Manifest
+    from agrisim.frame import PALETTE
+
+    def write(root, frames=4, seed=0, size=(64, 48), nir=True, mm_per_pixel=None):
+        """With `mm_per_pixel`, it passes for a rendered dataset."""
+        for index in range(frames):
+            rng = np.random.default_rng([seed, index])
+            label = np.zeros(size[::-1], np.uint8)
+            crop, weed = rng.integers(10, np.array(size) - 10, (2, 2)).tolist()
+            cv2.circle(label, crop, 9, 1, -1)
+            cv2.rectangle(label, weed, (weed[0] + 8, weed[1] + 8), 2, -1)
+            colours = np.array([[110, 90, 70, 80], [50, 170, 40, 200], [50, 130, 170, 170]])
+            pixels = (colours[label] + rng.integers(-25, 25, (*label.shape, 4))).astype(np.uint8)
+            files = {"rgb/{}.png": encode_png(pixels[..., :3]), "label/{}.png": encode_png(label, PALETTE)}
+            if nir:
+                files["nir/{}.png"] = encode_png(pixels[..., 3])
+            if mm_per_pixel:
+                meta = {"camera": {"metres_per_pixel": mm_per_pixel / 1000}}
+                files["meta/{}.json"] = json.dumps(meta).encode()
+            for pattern, content in files.items():
+                path = root / pattern.format(f"{index:06d}")
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+        if mm_per_pixel:
+            layers = dict.fromkeys(("rgb", "label", *["nir"] * nir), frames)
+            Manifest(seed=seed, fingerprint="", generator="", size=size, layers=layers, recipe={}).save(root)
+        return root
+
+    return write
