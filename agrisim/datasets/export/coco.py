@@ -1,0 +1,119 @@
+"""COCO: exact run-length masks, boxes and a stem keypoint for each plant."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import count
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import numpy as np
+from pycocotools import mask as coco_mask
+
+from agrisim.datasets.export.source import PLANT_CLASSES, Format, Source
+from agrisim.datasets.splits import SPLITS
+
+# Category ids are the label's values. None is 0, which some trainers keep for the background.
+_CATEGORIES = [
+    {"id": number, "name": name, "supercategory": "plant", "keypoints": ["stem"], "skeleton": []}
+    for number, name in enumerate(PLANT_CLASSES, 1)
+]
+_HEADER = {"info": {"description": "Rendered by agrisim"}, "licenses": [], "categories": _CATEGORIES}
+_HIDDEN, _VISIBLE = 1, 2
+
+
+class Coco(Format):
+    layers = ("rgb", "plant")
+
+    def folders(self) -> Iterator[str]:
+        yield "annotations"
+        yield from (f"images/{split}" for split in SPLITS)
+
+    def convert(self, source: Source) -> list[dict[str, Any]]:
+        source.copy_image("rgb", self.staging / "images" / source.split)
+        ids = source.read("plant")
+        masks = run_length_masks(ids)
+        annotations = []
+        for plant in source.plants():
+            # A plant layer added on another driver may lack a plant that was only a pixel or two.
+            if mask := masks.get(plant["id"]):
+                keypoint = _keypoint(plant["stem"], *source.manifest.size)
+                annotations.append(
+                    {
+                        "image_id": source.number,
+                        "category_id": PLANT_CLASSES.index(plant["class"]) + 1,
+                        "segmentation": {"size": mask["size"], "counts": mask["counts"].decode()},
+                        "area": int(coco_mask.area(mask)),
+                        "bbox": coco_mask.toBbox(mask).astype(int).tolist(),
+                        "iscrowd": 0,
+                        "keypoints": keypoint,
+                        "num_keypoints": int(keypoint[2] > 0),
+                        "attributes": {key: plant[key] for key in ("uid", "species", "stage", "visible")},
+                    }
+                )
+        return annotations
+
+    def gather(self, converted: Iterator[tuple[Source, Any]]) -> None:
+        """Each split's two long lists are spooled to disk, so memory stays flat."""
+        annotation_ids = count(1)
+        with ExitStack() as stack:
+            spools = {
+                (split, key): stack.enter_context(TemporaryFile(dir=self.staging))
+                for split in SPLITS
+                for key in ("images", "annotations")
+            }
+            for source, annotations in converted:
+                width, height = source.manifest.size
+                image = {
+                    "id": source.number,
+                    "file_name": f"{source.name}.png",
+                    "width": width,
+                    "height": height,
+                }
+                _append(spools[source.split, "images"], [image])
+                _append(
+                    spools[source.split, "annotations"],
+                    [{"id": next(annotation_ids), **a} for a in annotations],
+                )
+            for split in SPLITS:
+                with (self.staging / "annotations" / f"instances_{split}.json").open("wb") as file:
+                    file.write(json.dumps(_HEADER).encode().removesuffix(b"}"))
+                    for key in ("images", "annotations"):
+                        file.write(f',\n"{key}": ['.encode())
+                        spools[split, key].seek(0)
+                        shutil.copyfileobj(spools[split, key], file)
+                        file.write(b"]")
+                    file.write(b"}\n")
+
+
+def run_length_masks(ids: np.ndarray) -> dict[int, Any]:
+    """Every id's mask from one pass over the image, so a thousand plants cost little more than one."""
+    flat = ids.ravel(order="F")
+    edges = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1, [flat.size]])
+    owners = flat[edges[:-1]]
+    runs = np.flatnonzero(owners)
+    runs = runs[np.argsort(owners[runs], kind="stable")]
+    present, firsts = np.unique(owners[runs], return_index=True)
+    bounds = np.stack([edges[runs], edges[runs + 1]], axis=1)
+    masks = {}
+    for owner, own_bounds in zip(present.tolist(), np.split(bounds, firsts[1:]), strict=False):
+        counts = np.diff(np.concatenate([[0], own_bounds.ravel(), [flat.size]])).tolist()
+        plain: Any = {"size": list(ids.shape), "counts": counts if counts[-1] else counts[:-1]}
+        masks[owner] = coco_mask.frPyObjects(plain, *ids.shape)
+    return masks
+
+
+def _keypoint(stem: dict[str, Any], width: int, height: int) -> list[float]:
+    """COCO counts from a pixel's corner, where the metadata counts from its centre."""
+    x, y = (value + 0.5 for value in stem["pixel"])
+    if not (0 <= x < width and 0 <= y < height):
+        return [0, 0, 0]
+    return [round(x, 2), round(y, 2), _HIDDEN if stem["hidden"] else _VISIBLE]
+
+
+def _append(spool: IO[bytes], records: list[dict[str, Any]]) -> None:
+    if records:
+        spool.write(
+            (b",\n" if spool.tell() else b"") + json.dumps(records, separators=(",", ":"))[1:-1].encode()
+        )
