@@ -1,0 +1,3 @@
+from agrisim.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""A progress bar on a terminal, and an occasional line in a log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_LOG_SECONDS = 15
+
+
+@contextmanager
+def frame_progress() -> Iterator[Callable[[int, int], None]]:
+    """Yields a function to call with the frames done and the total."""
+    if not sys.stderr.isatty():
+        logged_at = time.monotonic()
+
+        def log(done: int, total: int) -> None:
+            nonlocal logged_at
+            if time.monotonic() - logged_at > _LOG_SECONDS:
+                logged_at = time.monotonic()
+                print(f"{done:,} of {total:,} frames", file=sys.stderr)
+
+        yield log
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = (BarColumn(), MofNCompleteColumn(), "frames,", TimeRemainingColumn(), "left")
+    console = Console(stderr=True)
+    with Progress(
+        *columns, console=console, transient=True, refresh_per_second=2, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
+
+        def advance(done: int, total: int) -> None:
+            # Starting at the first count keeps the frames of an earlier run out of the speed estimate.
+            task = bar.task_ids[0] if bar.task_ids else bar.add_task("", total=total, completed=done)
+            bar.update(task, completed=done)
+
+        yield advance

@@ -1,0 +1,126 @@
+"""render, preview, presets and doctor."""
+
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from agrisim.cli import options
+from agrisim.cli.progress import frame_progress
+
+if TYPE_CHECKING:
+    from agrisim.batch.runner import Status
+
+
+def render(
+    n: Annotated[int, Option("--n", "-n", metavar="N", help="Frames. 1,034 split 734/150/150.")] = 1034,
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder, or one to resume.")] = Path("dataset"),
+    seed: options.Seed = 0,
+    preset: options.Preset = None,
+    config: options.Config = None,
+    settings: options.Settings = None,
+    size: options.Size = None,
+    camera: options.Camera = None,
+    layers: Annotated[str | None, Option(metavar="A,B", help="Such as rgb,nir,label,plant,depth.")] = None,
+    textures: options.Textures = None,
+    workers: Annotated[int | None, Option(metavar="K", help="Processes; one a core by default.")] = None,
+    device: options.Device = None,
+    shard: Annotated[str, Option(metavar="I/N", help="Render one of N shares of the frames.")] = "0/1",
+) -> None:
+    """Render a labelled dataset. The same command resumes it."""
+    from agrisim.batch.runner import render_dataset
+
+    started = time.monotonic()
+    recipe = options.chosen_recipe(preset, config, settings, size, camera, textures)
+    with frame_progress() as show:
+
+        def on_frame(status: "Status") -> None:
+            if status.rendered == 1:
+                _announce(status, recipe.size)
+            show(status.kept + status.rendered, status.total)
+
+        try:
+            status = render_dataset(
+                recipe,
+                out.expanduser(),
+                n,
+                seed=seed,
+                layers=None if layers is None else layers.lower().replace(",", " ").split(),
+                workers=workers,
+                device=device,
+                shard=options.number_pair(shard, "/", "--shard", "0/4"),
+                on_frame=on_frame,
+            )
+        except KeyboardInterrupt:
+            print("agrisim: stopped; the same command resumes", file=sys.stderr)
+            raise
+    if status.rendered:
+        print(f"Wrote {status.rendered:,} frames to {out} in {time.monotonic() - started:.1f} s")
+    else:
+        print(f"Nothing to render: {out} already has these {status.total:,} frames")
+
+
+def _announce(status: "Status", size: tuple[int, int]) -> None:
+    from agrisim.batch.doctor import unused_gpu
+
+    kept = f" ({status.kept:,} already there)" if status.kept else ""
+    print(
+        f"Rendering {status.total - status.kept:,} frames of {size[0]}x{size[1]}{kept} "
+        f"on {status.renderer}, workers: {status.workers}",
+        flush=True,
+    )
+    if unused := unused_gpu(status.renderer):
+        print(unused, file=sys.stderr)
+    if status.earlier_renderers and status.renderer not in status.earlier_renderers:
+        print(f"Earlier frames came from {status.earlier_renderers[0]}; pixels may differ.", file=sys.stderr)
+
+
+def preview(
+    out: Annotated[Path, Option(metavar="FILE", help="The picture, as PNG or JPEG.")] = Path("preview.png"),
+    n: Annotated[int, Option("--n", "-n", min=1, max=256, metavar="N", help="Frames to show.")] = 8,
+    seed: options.Seed = 0,
+    preset: options.Preset = None,
+    config: options.Config = None,
+    settings: options.Settings = None,
+    size: options.Size = None,
+    camera: options.Camera = None,
+    textures: options.Textures = None,
+    device: options.Device = None,
+) -> None:
+    """Draw a recipe's first frames, with label overlays, on one sheet."""
+    from agrisim.batch.preview import write_preview
+
+    recipe = options.chosen_recipe(preset, config, settings, size, camera, textures)
+    write_preview(recipe, out.expanduser(), n, seed, device)
+    print(f"Wrote {out}")
+
+
+def presets(name: Annotated[str | None, Argument(help="Print this one, to save and edit.")] = None) -> None:
+    """List the ready-made recipes, or print one."""
+    from agrisim.recipe import Recipe
+
+    if name is not None:
+        print(Recipe.preset_text(name), end="")
+        return
+    described = Recipe.presets()
+    for preset, description in described.items():
+        print(f"{preset:{max(map(len, described))}}  {description}")
+
+
+def doctor() -> None:
+    """List the OpenGL devices, or explain why there is none and how to get one."""
+    import agrisim
+    from agrisim.batch.doctor import diagnose
+    from agrisim.batch.hardware import usable_cores
+
+    diagnosis = diagnose()
+    print(f"agrisim {agrisim.__version__}, Python {sys.version.split()[0]}, {usable_cores()} cores")
+    verdict = f"Ready to render on {diagnosis.renderer}" if diagnosis.renderer else "Cannot render."
+    print(*diagnosis.findings, verdict, *diagnosis.advice, sep="\n")
+    if diagnosis.renderer is None:
+        raise Exit(1)
+
+
+COMMANDS = (render, preview, presets, doctor)
