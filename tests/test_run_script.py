@@ -1,0 +1,83 @@
+"""What `./run` decides to install. CI runs it for real; here the installers only record their orders."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs sh, and EGL to take away")
+CHECKOUT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """A clone on a machine whose OpenGL driver appears once apt-get has run."""
+    root = tmp_path / "my clone"
+    (root / ".venv/bin").mkdir(parents=True)
+    for name in ("run", "pyproject.toml"):
+        shutil.copy(CHECKOUT / name, root)
+    tools = {
+        "id": 'echo "$USER_ID"',
+        "apt-get": 'echo "apt-get $*" >>"$LOG"',
+        "sudo": 'echo sudo >>"$LOG"; "$@"',
+        "python": f"""
+            case "$*" in "-m pip "*) echo "$*" >>"$LOG"; exit ;; "-c import "*) exit ;; esac
+            grep -q libegl "$LOG" || export __EGL_VENDOR_LIBRARY_FILENAMES=/absent
+            exec "{sys.executable}" "$@"
+        """,
+    }
+    for name, body in tools.items():
+        (root / ".venv/bin" / name).write_text(f"#!/bin/sh\n{body}\n")
+        (root / ".venv/bin" / name).chmod(0o755)
+    return root
+
+
+def run(clone, *arguments, user=1000, stdin=subprocess.DEVNULL):
+    log = clone / "log"
+    log.write_text("")
+    path = f"{clone / '.venv/bin'}:{os.environ['PATH']}"
+    environment = {**os.environ, "PATH": path, "LOG": str(log), "USER_ID": str(user)}
+    result = subprocess.run(
+        [clone / "run", *arguments],
+        cwd=clone.parent,
+        env=environment,
+        stdin=stdin,
+        capture_output=True,
+        text=True,
+    )
+    return result, log.read_text()
+
+
+def test_each_extra_is_installed_once_and_only_when_needed(clone):
+    result, log = run(clone, "check", "absent")
+    assert "absent has no dataset.json" in result.stderr
+    assert log.endswith("--editable .\n") and log.count("\n") == 1
+    assert run(clone, "check")[1] == ""
+    assert run(clone, "train")[1].endswith("--editable .[learn]\n")
+    with (clone / "pyproject.toml").open("a") as file:
+        file.write("# changed\n")
+    assert run(clone, "check")[1].endswith("--editable .\n")
+
+
+def test_root_gets_a_missing_driver_installed(clone):
+    result, log = run(clone, "install", user=0)
+    assert result.returncode == 0 and "libegl-mesa0" in log and "sudo" not in log
+
+
+def test_without_a_terminal_sudo_never_runs(clone):
+    result, log = run(clone, "install")
+    assert result.returncode == 1 and "Run this as root" in result.stderr
+    assert "sudo" not in log and "apt-get" not in log
+
+
+@pytest.mark.parametrize(("answer", "agreed"), [(b"y\n", True), (b"\n", False)])
+def test_sudo_runs_only_after_a_yes(clone, answer, agreed):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, answer)
+    result, log = run(clone, "install", stdin=terminal)
+    os.close(keyboard)
+    os.close(terminal)
+    assert ("sudo" in log, result.returncode == 0) == (agreed, agreed)
