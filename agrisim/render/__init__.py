@@ -1,0 +1,1 @@
+"""OpenGL: context, materials, passes and sensor."""

@@ -1,0 +1,1 @@
+"""The field as NumPy data: plants, leaves, soil clutter, views and spectra."""

@@ -1,0 +1,190 @@
+"""Cameras: their bands, their lenses and where they stand."""
+
+import functools
+import math
+import re
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from agrisim.errors import AgrisimError
+from agrisim.recipe.model import Model, number
+from agrisim.recipe.yamlfile import find_asset, read_yaml
+from agrisim.resources import ASSETS
+
+MIN_SIDE, MAX_SIDE = 16, 8192
+GEOMETRY_LAYERS = ("label", "plant", "leaf", "species", "depth", "normal")
+RESERVED_NAMES = ("rgb", "multispectral", "ndvi", "meta", "layers", *GEOMETRY_LAYERS)
+
+
+class Band(Model):
+    centre: float = number(..., 400, 1000, "nm")
+    width: float = number(..., 5, 600, "Full width at half maximum, nm")
+
+
+class _HasBands(Model):
+    bands: dict[str, Band] = Field(
+        default={}, max_length=32, description="Further bands, as `name: {centre: nm, width: nm}`"
+    )
+
+    @field_validator("bands")
+    @classmethod
+    def _names_suit_folders(cls, bands: dict[str, Band]) -> dict[str, Band]:
+        for name in bands:
+            if not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", name) or name in RESERVED_NAMES:
+                raise ValueError(
+                    f"'{name}' cannot name a band: use a-z, 0-9 and _, and no other layer's name"
+                )
+        return bands
+
+
+class CameraModel(_HasBands):
+    """A camera file. `red`, `green` and `blue` make the RGB image; each of `bands` is a layer."""
+
+    description: str = ""
+    image_width: int = number(..., MIN_SIDE, MAX_SIDE, "Pixels")
+    image_height: int = number(..., MIN_SIDE, MAX_SIDE, "Pixels")
+    fov: float = number(..., 1, 120, "Degrees across the longer side")
+    red: Band = Band(centre=615, width=70)
+    green: Band = Band(centre=540, width=80)
+    blue: Band = Band(centre=460, width=70)
+
+
+class Lens(NamedTuple):
+    """OpenCV's camera model: pixel centres lie at whole numbers, distortion is k1, k2, p1, p2, k3 to k6."""
+
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    distortion: tuple[float, ...] = (0.0,) * 8
+
+    @property
+    def matrix(self) -> np.ndarray:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+    def resized(self, width: int, height: int) -> "Lens":
+        """Keeps the field of view across the longer side, and the shape of a pixel."""
+        scale = max(width, height) / max(self.width, self.height)
+        cx = (self.cx - (self.width - 1) / 2) * scale + (width - 1) / 2
+        cy = (self.cy - (self.height - 1) / 2) * scale + (height - 1) / 2
+        return Lens(width, height, self.fx * scale, self.fy * scale, cx, cy, self.distortion)
+
+    def corner_radius(self) -> float | None:
+        """How far off axis the corners look, as a tangent; None if the distortion folds back before them."""
+        across = (max(self.cx, self.width - 1 - self.cx) + 0.5) / self.fx
+        down = (max(self.cy, self.height - 1 - self.cy) + 0.5) / self.fy
+        corner = math.hypot(across, down)
+        k1, k2, _, _, k3, k4, k5, k6 = self.distortion
+        radius = np.linspace(0, 2.5 * corner, 501)
+        seen = radius * np.polyval([k3, k2, k1, 1], radius**2) / np.polyval([k6, k5, k4, 1], radius**2)
+        end = int(np.argmax(seen >= corner))
+        return float(radius[end]) if end and (np.diff(seen[: end + 1]) > 0.001 * corner).all() else None
+
+
+class Camera(_HasBands):
+    """A camera over the field. At heading 0 the top of the image points along the rows (+y)."""
+
+    model: str = Field("generic", description="A shipped camera's name, or a camera file")
+    calibration: str | None = Field(
+        None, description="A ROS or OpenCV calibration file, in place of the model's lens"
+    )
+    image_width: int | None = number(None, MIN_SIDE, MAX_SIDE, "Pixels; by default the camera's own")
+    image_height: int | None = number(None, MIN_SIDE, MAX_SIDE, "Pixels; by default the camera's own")
+    fov: float | None = number(None, 1, 120, "Degrees across the longer side; by default the camera's own")
+    distortion: float = number(0.0, -0.5, 0.5, "Radial coefficient k1, negative for barrel")
+    x: float = number(0.0, -1000, 1000, "Metres across the rows")
+    y: float = number(0.0, -1000, 1000, "Metres along the rows")
+    height: float = number(1.0, 0.1, 200, "Metres above the ground")
+    heading: float = number(0.0, -720, 720, "Degrees, anticlockwise seen from above")
+    tilt: float = number(0.0, -75, 75, "Degrees from straight down, towards the top of the image")
+    roll: float = number(0.0, -180, 180, "Degrees about the optical axis")
+
+    @classmethod
+    def nadir(cls, height: float, **settings: Any) -> Self:
+        """Looking straight down."""
+        return cls(height=height, **settings)
+
+    @model_validator(mode="after")
+    def _lens_is_possible(self) -> Self:
+        if (self.image_width is None) != (self.image_height is None):
+            raise ValueError("give both image_width and image_height, or neither")
+        if self.lens.corner_radius() is None:
+            raise ValueError("the distortion folds the image back on itself before its corners")
+        return self
+
+    @property
+    def spec(self) -> CameraModel:
+        return load_camera_model(self.model)
+
+    @property
+    def all_bands(self) -> dict[str, Band]:
+        """The bands that are layers of their own: the model's, then the user's."""
+        return {**self.spec.bands, **self.bands}
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        bands = self.all_bands
+        derived = ["multispectral"] * (len(bands) > 1) + ["ndvi"] * ("nir" in bands)
+        return ("rgb", *bands, *GEOMETRY_LAYERS, *derived)
+
+    @property
+    def default_layers(self) -> tuple[str, ...]:
+        return ("rgb", *self.all_bands, "label")
+
+    @property
+    def lens(self) -> Lens:
+        """A calibration file says all there is to say: `fov` and `distortion` do not alter it."""
+        if self.calibration:
+            lens = load_calibration(self.calibration)
+        else:
+            width, height = self.spec.image_width, self.spec.image_height
+            focal = max(width, height) / 2 / math.tan(math.radians(self.fov or self.spec.fov) / 2)
+            lens = Lens(
+                width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, (self.distortion, *[0.0] * 7)
+            )
+        return lens.resized(self.image_width or lens.width, self.image_height or lens.height)
+
+
+def camera_file(name: str) -> Path:
+    return find_asset(name, ASSETS / "cameras", "camera")
+
+
+@functools.cache
+def load_camera_model(name: str) -> CameraModel:
+    return CameraModel.read(camera_file(name))
+
+
+@functools.cache
+def load_calibration(file: str) -> Lens:
+    """Reads ROS's camera_info YAML and the YAML of OpenCV's calibration sample."""
+    values = read_yaml(Path(file).expanduser())
+    if (kind := values.get("distortion_model", "plumb_bob")) not in ("plumb_bob", "rational_polynomial"):
+        raise AgrisimError(f"{file}: distortion model '{kind}' is not plumb_bob or rational_polynomial")
+    if values.get("fisheye_model"):
+        raise AgrisimError(f"{file}: fisheye calibrations are not supported")
+    try:
+        fx, _, cx, _, fy, cy, *_ = _numbers(values["camera_matrix"])
+        distortion = [*_numbers(values["distortion_coefficients"]), *[0.0] * 8]
+        width, height = int(values["image_width"]), int(values["image_height"])
+    except KeyError as missing:
+        raise AgrisimError(f"{file}: a calibration needs the key {missing}") from None
+    except (TypeError, ValueError, OverflowError):
+        raise AgrisimError(f"{file}: the image size and the matrices must be finite numbers") from None
+    if any(distortion[8:]):
+        raise AgrisimError(f"{file}: thin-prism and tilt coefficients are not supported")
+    if not MIN_SIDE <= min(width, height) <= max(width, height) <= MAX_SIDE:
+        raise AgrisimError(f"{file}: each side of the image must be {MIN_SIDE} to {MAX_SIDE} pixels")
+    if min(fx, fy) < max(width, height) / 4 or not (0 < cx < width and 0 < cy < height):
+        raise AgrisimError(f"{file}: the focal lengths or the principal point do not fit the image size")
+    return Lens(width, height, fx, fy, cx, cy, tuple(distortion[:8]))
+
+
+def _numbers(matrix: Any) -> list[float]:
+    return (
+        np.asarray_chkfinite(matrix["data"] if isinstance(matrix, dict) else matrix, float).ravel().tolist()
+    )

@@ -1,0 +1,108 @@
+"""The files that a recipe names: where they are and what they hold."""
+
+import functools
+import hashlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agrisim.errors import AgrisimError
+from agrisim.recipe.values import is_section, map_values
+from agrisim.recipe.yamlfile import is_file_name
+from agrisim.resources import ASSETS, SHADERS, TEXTURES
+
+PHOTO_KINDS = ("leaves", "weeds", "soil")
+MAX_PHOTOS = 2000
+_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
+
+
+class Photo(NamedTuple):
+    rgb: Path
+    nir: Path | None
+
+
+def renamed(tree: dict[str, Any], rename: Callable[[str], str]) -> dict[str, Any]:
+    """The tree with `rename(path)` in place of every path to a user's file or folder."""
+
+    def change(key: str, node: Any) -> Any:
+        if isinstance(node, dict) and isinstance(node.get("choice"), list):
+            return {**node, "choice": [change(key, option) for option in node["choice"]]}
+        is_path = isinstance(node, str) and (key in ("textures", "camera.calibration") or is_file_name(node))
+        return rename(node) if is_path else node
+
+    tree = map_values(tree, change)
+    if is_section(tree.get("weeds")) and is_section(mix := tree["weeds"].get("species")):
+        tree["weeds"]["species"] = {change("", name): weight for name, weight in mix.items()}
+    return tree
+
+
+def anchored(tree: dict[str, Any], folder: Path) -> dict[str, Any]:
+    return renamed(tree, lambda path: str((folder / Path(path).expanduser()).resolve()))
+
+
+@functools.cache
+def find_photos(folder: str | None) -> dict[str, tuple[Photo, ...]]:
+    """A texture folder's photos by kind. An NIR file without an RGB partner is not used."""
+    if folder is None:
+        return {}
+    if not Path(folder).is_dir():
+        raise AgrisimError(f"textures: {folder} is not a folder")
+    photos = {}
+    for kind, place in _entries(Path(folder)).items():
+        if kind in PHOTO_KINDS:
+            inside = _entries(place)
+            nir = _images(inside["nir"]) if "nir" in inside else {}
+            if rgb := _images(inside.get("rgb", place)):
+                photos[kind] = tuple(Photo(path, nir.get(stem)) for stem, path in rgb.items())
+    if not photos:
+        raise AgrisimError(f"textures: {folder} has no images in leaves/rgb, weeds/rgb or soil/rgb")
+    if sum(map(len, photos.values())) > MAX_PHOTOS:
+        raise AgrisimError(f"textures: {folder} has more than {MAX_PHOTOS:,} photos")
+    return photos
+
+
+def band_source(photos: Iterable[Photo], layer: str) -> str:
+    supplied = [getattr(photo, layer) is not None for photo in photos if layer in Photo._fields]
+    if not any(supplied):
+        return "spectrum"
+    return "photo" if all(supplied) else "photo where paired, else spectrum"
+
+
+def user_digest(path: str) -> str:
+    if Path(path).is_file():
+        return Path(path).stem + _digest([Path(path)])
+    photos = find_photos(path)
+    return " ".join(
+        kind + _digest(file for photo in photos[kind] for file in photo if file) for kind in photos
+    )
+
+
+@functools.cache
+def shipped_digest() -> str:
+    """Presets are left out: a recipe holds their values already."""
+    folders = (ASSETS / "cameras", ASSETS / "species", ASSETS / "spectra", SHADERS, TEXTURES)
+    found = (path for folder in folders for path in sorted(folder.rglob("*.*")))
+    return _digest(
+        path for path in found if path.suffix in (".yaml", ".csv", ".glsl", ".vert", ".frag", ".png")
+    )
+
+
+def _digest(paths: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _entries(folder: Path) -> dict[str, Path]:
+    return dict(sorted((path.name.lower(), path) for path in folder.iterdir() if path.is_dir()))
+
+
+def _images(folder: Path) -> dict[str, Path]:
+    images: dict[str, Path] = {}
+    for path in sorted(folder.iterdir(), key=lambda path: path.stem.lower()):
+        is_image = path.suffix.lower() in _IMAGE_SUFFIXES and not path.name.startswith(".")
+        if is_image and images.setdefault(path.stem.lower(), path) != path:
+            raise AgrisimError(f"textures: {folder} has two images named '{path.stem}'; keep one")
+    return images

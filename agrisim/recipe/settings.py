@@ -1,0 +1,190 @@
+"""Every setting of one frame, with its limits. Metres and degrees."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from agrisim.recipe.camera import Camera
+from agrisim.recipe.model import Model, number
+from agrisim.recipe.species import load_species
+
+COMMON_WEEDS = {
+    "chenopodium_album": 3.0,
+    "amaranthus_retroflexus": 1.0,
+    "capsella_bursa_pastoris": 1.0,
+    "cirsium_arvense": 0.5,
+    "echinochloa_crus_galli": 1.0,
+    "fallopia_convolvulus": 0.7,
+    "galium_aparine": 1.0,
+    "matricaria_chamomilla": 1.0,
+    "mercurialis_annua": 0.7,
+    "persicaria_maculosa": 0.7,
+    "polygonum_aviculare": 0.7,
+    "veronica_persica": 1.0,
+}
+
+
+class Condition(Model):
+    """What a stand of plants has in common, on top of its species."""
+
+    size: float = number(1.0, 0.1, 5, "Scales the plants")
+    size_spread: float = number(0.15, 0, 1, "Scatter of size between plants")
+    chlorophyll: float = number(1.0, 0.1, 3, "Scales the species' chlorophyll; less is yellower and brighter")
+    colour_spread: float = number(0.15, 0, 1, "Scatter of pigments between plants and leaves")
+    wax: float = number(0.0, 0, 0.3, "Adds to the species' grey bloom")
+    gloss: float = number(1.0, 0, 3, "Scales the species' gloss")
+    droop: float = number(0.0, -45, 45, "Degrees that leaves lie lower than usual")
+    holes: float = number(0.1, 0, 1, "Share of leaves with holes and spots")
+    yellowing: float = number(0.1, 0, 1, "Share of old leaves that yellow and dry")
+    dust: float = number(0.03, 0, 1, "Share of the leaf surface under soil")
+
+
+class Crop(Condition):
+    species: str = Field("sugar_beet", description="A shipped species, or a species file")
+    stage: float = number(14.0, 9, 39, "BBCH: 10 cotyledons, 12 to 19 two to nine leaves, 39 a closed canopy")
+    stage_spread: float = number(0.15, 0, 1, "Uneven emergence: scatter of age between plants")
+    row_spacing: float = number(0.5, 0.05, 10, "Metres between rows")
+    spacing: float = number(0.18, 0.02, 10, "Metres between plants in a row")
+    jitter: float = number(0.012, 0, 0.2, "Scatter of each position, metres")
+    gaps: float = number(0.1, 0, 1, "Share of plants missing; 1 leaves no crop")
+    doubles: float = number(0.02, 0, 1, "Share of plants with a twin")
+    turn: float = number(180.0, 0, 180, "Plants are turned by up to this many degrees either way")
+
+    @field_validator("species")
+    @classmethod
+    def _exists(cls, name: str) -> str:
+        load_species(name)
+        return name
+
+
+class Weeds(Condition):
+    per_m2: float = number(20.0, 0, 3000, "Mean density")
+    species: dict[str, Annotated[float, Field(ge=0, le=1e6)]] = Field(
+        COMMON_WEEDS, max_length=64, description="Weight of each species or species file, or a single name"
+    )
+    stage: float = number(13.0, 9, 39, "BBCH of the median weed")
+    stage_spread: float = number(0.5, 0, 1.5, "Scatter of age between plants")
+    old: float = number(0.0, 0, 1, "Share of weeds that are full-grown survivors of tillage")
+    patchiness: float = number(0.5, 0, 1, "0 is even, 1 strongly clustered")
+    in_row: float = number(0.15, 0, 1, "Share of weeds drawn into the crop rows")
+    planes: float | None = number(
+        None, 0, 1, "Share drawn as flat cut-outs; by default all if `textures` has weeds"
+    )
+
+    @field_validator("species", mode="before")
+    @classmethod
+    def _single_name(cls, species: Any) -> Any:
+        return {species: 1.0} if isinstance(species, str) else species
+
+    @field_validator("species")
+    @classmethod
+    def _exist(cls, species: dict[str, float]) -> dict[str, float]:
+        for name in species:
+            load_species(name)
+        if not any(species.values()):
+            raise ValueError("at least one species needs a weight that is always above 0")
+        return species
+
+
+class Soil(Model):
+    brightness: float = number(0.2, 0.01, 0.7, "Dry reflectance at 550 nm")
+    yellowness: float = number(0.5, 0, 1.5, "How much less blue it reflects than green; 0 is grey")
+    redness: float = number(0.25, -0.1, 1.2, "How much more red it reflects than green")
+    infrared: float = number(0.2, -0.3, 1.2, "How much more NIR it reflects than red")
+    moisture: float = number(0.0, 0, 1, "0 is dry, 1 soaked")
+    damp_patches: float = number(0.15, 0, 1, "Uneven drying")
+    mottle: float = number(0.3, 0, 1, "Variation of tone and hue")
+    relief: float = number(1.0, 0, 2, "Scales all heights; 0 is flat")
+    clod_size: float = number(1.0, 0.2, 4, "Scales clods and crumbs; at 1 they are 2 to 40 mm across")
+    clods: float = number(0.5, 0, 1, "0 is a fine seedbed, 1 all clods")
+    lumps: float = number(0.3, 0, 1, "How many fist-sized lumps show")
+    grain: float = number(1.0, 0, 3, "Roughness of the finest crumbs")
+    crust: float = number(0.1, 0, 1, "Share of the ground smoothed by rain")
+    cracks: float = number(0.5, 0, 1, "Depth of the cracks in the crust")
+    furrows: float = number(0.004, 0, 0.05, "Depth of the drill furrows along y, metres")
+    furrow_spacing: float = number(0.125, 0.02, 2, "Metres")
+    tracks: float = number(0.0, 0, 1, "Share of the gaps between rows that hold a tyre track")
+    stones: float = number(10.0, 0, 3000, "Per m²")
+    stone_size: float = number(0.008, 0.001, 0.1, "Median length, metres")
+    straw: float = number(20.0, 0, 3000, "Pieces per m²")
+    straw_size: float = number(0.018, 0.002, 0.3, "Median length, metres")
+
+
+class Light(Model):
+    """A main source and a diffuse fill: the sun and the sky, or lamps and their shroud."""
+
+    elevation: float = number(50.0, 3, 90, "Degrees above the horizon")
+    azimuth: float = number(135.0, -720, 720, "Degrees clockwise from +y to the source")
+    diffuse: float = number(0.18, 0, 1, "The fill's share of the light on level ground; 1 is overcast")
+    softness: float = number(0.6, 0, 45, "The source's angular radius, degrees")
+    temperature: float = number(5400.0, 1800, 20000, "Of the source, kelvin")
+    fill_temperature: float = number(10000.0, 1800, 40000, "Of the fill, kelvin")
+    intensity: float = number(1.0, 0.01, 20, "Scales all light")
+    shadows: float = number(1.0, 0, 1, "Strength of cast shadows")
+    contact: float = number(1.0, 0, 1, "Strength of the darkening under plants and between clods")
+    uneven: float = number(0.0, 0, 1, "Pools of brighter and darker light, as lamps or thin clouds give")
+    colour_pools: float = number(0.0, 0, 1, "Pools of differently coloured light, as mixed lamps give")
+
+
+class Sun(Light):
+    """Sun and sky."""
+
+
+class Lamps(Light):
+    """Lamps under a robot's shroud."""
+
+    elevation: float = number(65.0, 3, 90, "Degrees above the horizon")
+    diffuse: float = number(0.55, 0, 1, "The shroud's share of the light")
+    softness: float = number(18.0, 0, 45, "Degrees")
+    temperature: float = number(4000.0, 1800, 20000, "Kelvin")
+    fill_temperature: float = number(4000.0, 1800, 40000, "Kelvin")
+    uneven: float = number(0.3, 0, 1, "Pools of light")
+
+
+class Sensor(Model):
+    exposure: float = number(0.0, -8, 8, "Stops, for all bands")
+    band_exposure: float = number(0.0, -8, 8, "Further stops for the bands outside the RGB image")
+    metering: float = number(0.8, 0, 1, "1 exposes any field to mid-grey; 0 leaves values as reflectance")
+    white_balance: float | None = number(None, 1800, 20000, "Kelvin; by default it matches the light")
+    warmth: float = number(0.0, -1, 1, "White balance error: stops more red and less blue")
+    tint: float = number(0.0, -1, 1, "White balance error: stops more green")
+    saturation: float = number(1.0, 0, 2.5, "1 leaves the bands as measured")
+    gamma: float = number(2.2, 1, 3, "1 is linear")
+    contrast: float = number(0.0, 0, 1, "Strength of the S-curve")
+    flare: float = number(0.0, 0, 0.2, "Stray light that lifts the blacks")
+    vignetting: float = number(0.1, 0, 0.9, "Share of the light lost in the corners")
+    blur: float = number(0.55, 0, 8, "Lens blur and defocus: standard deviation, pixels")
+    motion: float = number(0.0, 0, 30, "Length of the motion blur along the image's vertical, pixels")
+    noise: float = number(0.008, 0, 0.2, "Standard deviation at mid-grey, as a share of full scale")
+    sharpen: float = number(0.0, 0, 4, "In-camera unsharp mask on RGB")
+    jpeg: float = number(100.0, 5, 100, "JPEG quality that 8-bit RGB passes through; 100 skips it")
+    band_shift: float = number(0.0, 0, 30, "Typical offset of the other bands from RGB, pixels")
+    band_scale: float = number(1.0, 0.95, 1.05, "Their magnification relative to RGB")
+    bits: Literal[8, 16] = Field(8, description="Of the RGB image")
+    band_bits: Literal[8, 16] = Field(8, description="Of the other bands")
+
+
+class Survey(Model):
+    pattern: Literal["robot", "drone"] = Field("robot", description="Along one row, or back and forth")
+    frames: int = number(1, 1, 2000, "Consecutive frames over one field; 1 is no survey")
+    overlap: float = number(0.3, 0, 0.99, "Share of a frame that the next one sees again")
+    lanes: int = number(3, 1, 100, "A drone's passes")
+    side_overlap: float = number(0.3, 0, 0.99, "Overlap between neighbouring passes")
+    wobble: float = number(0.5, 0, 10, "Scatter of the camera's angles from frame to frame, degrees")
+
+
+class Settings(Model):
+    camera: Camera = Field(default_factory=lambda: Camera())
+    crop: Crop = Field(default_factory=lambda: Crop())
+    weeds: Weeds = Field(default_factory=lambda: Weeds())
+    soil: Soil = Field(default_factory=lambda: Soil())
+    light: Light = Field(default_factory=lambda: Light())
+    sensor: Sensor = Field(default_factory=lambda: Sensor())
+    survey: Survey = Field(default_factory=lambda: Survey())
+    textures: str | None = Field(None, description="A folder of photo cut-outs")
+
+    @model_validator(mode="after")
+    def _lanes_have_frames(self) -> Self:
+        if self.survey.pattern == "drone" and 1 < self.survey.frames < self.survey.lanes:
+            raise ValueError("survey.lanes cannot be more than survey.frames")
+        return self

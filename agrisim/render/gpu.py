@@ -1,0 +1,160 @@
+"""One context's programs, grids and targets, each made once, and the values that draws take by name."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import moderngl
+import numpy as np
+
+from agrisim.errors import AgrisimError
+from agrisim.resources import SHADERS
+
+_NUMPY_TYPES = {"f1": np.uint8, "nu2": np.uint16, "f4": np.float32}
+SCREEN_GRID = (32, 32)
+
+
+def shader_source(name: str, materials: str = "", defines: str = "") -> str:
+    """A file of shaders/ with its `#include`s, each taken once."""
+    seen: set[str] = set()
+
+    def expand(path: str) -> str:
+        if path in seen:
+            return ""
+        seen.add(path)
+        text = materials if path == "materials" else (SHADERS / path).read_text(encoding="utf-8")
+        return re.sub(r'^#include "(.+)"', lambda match: expand(match[1]), text, flags=re.MULTILINE)
+
+    return f"#version 330 core\n{defines}\n{expand(name)}"
+
+
+def grid_mesh(columns: int, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Points from -1 to 1 across and 0 to 1 along, and their triangles."""
+    points = np.dstack(np.meshgrid(np.linspace(-1, 1, columns + 1), np.linspace(0, 1, rows + 1))).reshape(
+        -1, 2
+    )
+    corner = (np.arange(rows)[:, None] * (columns + 1) + np.arange(columns)).reshape(-1, 1)
+    triangles = corner + np.array([0, 1, columns + 2, 0, columns + 2, columns + 1])
+    return points.astype(np.float32), triangles.reshape(-1, 3).astype(np.uint32)
+
+
+class Gpu:
+    def __init__(self, context: moderngl.Context) -> None:
+        self.context = context
+        self.values: dict[str, Any] = {}
+        """Uniforms and textures by their name in GLSL. A program takes those that it declares."""
+        self._programs: dict[tuple, moderngl.Program] = {}
+        self._arrays: dict[tuple, moderngl.VertexArray] = {}
+        self._grids: dict[tuple[int, int], tuple[moderngl.Buffer, moderngl.Buffer]] = {}
+        self._targets: dict[tuple, moderngl.Texture] = {}
+        self._framebuffers: dict[tuple, moderngl.Framebuffer] = {}
+
+    def program(
+        self, vertex: str, fragment: str | None, materials: str = "", defines: str = "", **options: Any
+    ) -> moderngl.Program:
+        key = (vertex, fragment, materials, defines)
+        if key not in self._programs:
+            try:
+                self._programs[key] = self.context.program(
+                    vertex_shader=shader_source(vertex),
+                    fragment_shader=fragment and shader_source(fragment, materials, defines),
+                    **options,
+                )
+            except moderngl.Error as error:
+                reasons = [line for line in str(error).splitlines() if "error" in line.lower()]
+                raise AgrisimError(f"a shader does not compile: {(reasons or [error])[0]}") from error
+        return self._programs[key]
+
+    def array(
+        self, program: moderngl.Program, grid: tuple[int, int], *instances: tuple
+    ) -> moderngl.VertexArray:
+        """The grid, ready to draw with the program and the current values."""
+        if grid not in self._grids:
+            points, triangles = grid_mesh(*grid)
+            self._grids[grid] = self.context.buffer(points), self.context.buffer(triangles)
+        key = (program.glo, grid, *(buffer.glo for buffer, *_ in instances))
+        if key not in self._arrays:
+            points_buffer, indices = self._grids[grid]
+            content = [(points_buffer, "2f", "grid"), *instances]
+            self._arrays[key] = self.context.vertex_array(program, content, indices, skip_errors=True)
+        self.bind(program)
+        return self._arrays[key]
+
+    def bind(self, program: moderngl.Program) -> None:
+        unit = 0
+        for name in program:
+            if not isinstance(uniform := program[name], moderngl.Uniform):
+                continue
+            if name not in self.values:
+                raise AgrisimError(f"a material's uniform '{name}' has no value; make it a const")
+            value = self.values[name]
+            if isinstance(value, moderngl.Texture):
+                value.use(unit)
+                uniform.value, unit = unit, unit + 1
+            elif isinstance(value, np.ndarray):
+                is_matrix = uniform.matrix  # type: ignore[attr-defined]
+                uniform.write((value.swapaxes(-1, -2) if is_matrix else value).astype(np.float32).tobytes())
+            else:
+                uniform.value = value
+
+    def fill(
+        self,
+        vertex: str,
+        fragment: str,
+        targets: Sequence[moderngl.Texture],
+        materials: str = "",
+        defines: str = "",
+    ) -> None:
+        """Run a shader over every pixel of the targets."""
+        self.framebuffer(targets).use()
+        self.context.enable_only(moderngl.NOTHING)
+        self.array(self.program(vertex, fragment, materials, defines), SCREEN_GRID).render()
+
+    def target(
+        self, name: str, size: tuple[int, int], channels: int = 1, dtype: str = "f4"
+    ) -> moderngl.Texture:
+        """A texture to draw into, which shaders then find under `name`. The dtype "depth" makes a depth buffer."""
+        key = (name, channels, dtype)
+        if key in self._targets and self._targets[key].size != size:
+            stale = self._targets.pop(key)
+            for attached in [attached for attached in self._framebuffers if stale.glo in attached]:
+                self._framebuffers.pop(attached).release()
+            stale.release()
+        if key not in self._targets:
+            if max(size) > (limit := self.context.info["GL_MAX_TEXTURE_SIZE"]):
+                raise AgrisimError(f"this OpenGL driver draws at most {limit} pixels a side")
+            if dtype == "depth":
+                texture = self.context.depth_texture(size)
+                texture.compare_func = ""
+            else:
+                # Three-channel formats need not be drawable.
+                texture = self.context.texture(size, 4 if channels == 3 else channels, dtype=dtype)
+            texture.repeat_x = texture.repeat_y = False
+            self._targets[key] = texture
+        self.values[name] = self._targets[key]
+        return self._targets[key]
+
+    def framebuffer(
+        self, targets: Sequence[moderngl.Texture], depth: moderngl.Texture | None = None
+    ) -> moderngl.Framebuffer:
+        key = (*(target.glo for target in targets), depth and depth.glo)
+        if key not in self._framebuffers:
+            self._framebuffers[key] = self.context.framebuffer(tuple(targets), depth)
+        return self._framebuffers[key]
+
+    def upload(self, image: np.ndarray, mip_levels: int = 0) -> moderngl.Texture:
+        channels = image.shape[2] if image.ndim == 3 else 1
+        texture = self.context.texture(image.shape[1::-1], channels, np.ascontiguousarray(image))
+        if mip_levels:
+            texture.build_mipmaps(max_level=mip_levels)
+            texture.filter = moderngl.LINEAR_MIPMAP_NEAREST, moderngl.LINEAR
+        return texture
+
+    def read(self, target: moderngl.Texture, channels: int = 1) -> np.ndarray:
+        # Reading all of a target's channels is a plain copy; fewer is a slow conversion.
+        pixels = np.empty((target.height, target.width, target.components), _NUMPY_TYPES[target.dtype])
+        self.framebuffer([target]).read_into(pixels, components=target.components, dtype=target.dtype)
+        if channels == 1:
+            return pixels[..., 0]
+        return pixels if channels == target.components else cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)

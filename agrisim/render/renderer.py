@@ -1,0 +1,146 @@
+"""Scenes in, frames out."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Self
+
+import moderngl
+import numpy as np
+
+from agrisim.errors import AgrisimError, suggest
+from agrisim.frame import Frame
+from agrisim.render import sensor, uniforms
+from agrisim.render.annotate import Census, describe_view, visible_shares
+from agrisim.render.cards import Cards
+from agrisim.render.context import open_context
+from agrisim.render.gpu import Gpu
+from agrisim.render.materials import CARD, DIRECT_LAYERS, LABEL, RADIANCE, Material, Pass, compose_materials
+from agrisim.render.meshes import Meshes, bend_cards
+from agrisim.render.soil import Ground
+from agrisim.scene.layout import Layout, lay_out
+from agrisim.scene.scene import Scene
+from agrisim.scene.spectra import BandOptics
+
+_INSTANCE_LAYERS = ("plant", "leaf", "species")
+
+
+class Renderer:
+    """Owns one OpenGL context. `device` is a number from `agrisim doctor`; by default the best one is taken."""
+
+    def __init__(self, device: int | None = None, materials: Mapping[str, Material] | None = None) -> None:
+        self._own = {name: Pass(f"own_{name}", material) for name, material in (materials or {}).items()}
+        self._context = open_context(device)
+        with self._context:
+            self.name: str = self._context.info["GL_RENDERER"]
+            self._gpu = Gpu(self._context)
+            self._cards, self._ground = Cards(self._gpu), Ground(self._gpu)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._context.release()
+
+    def render(self, scene: Scene, layers: Iterable[str] | None = None) -> Frame:
+        """By default: RGB, the camera's other bands, the label and this renderer's own materials."""
+        names = self._check_layers(scene, layers)
+        layout = lay_out(scene)
+        with self._context:
+            self._cards.load(layout, scene.textures)
+            images = self._draw_layers(scene, layout, names)
+            census = Census(scene, layout, images["label"], self._gpu.read(self._gpu.values[CARD.name]))
+            visible = visible_shares(self._gpu, self._cards, layout, census.seen)
+        images |= {name: census.layer(name) for name in _INSTANCE_LAYERS if name in names}
+        if "multispectral" in names:
+            images["multispectral"] = np.dstack([images[band] for band in scene.camera.all_bands])
+        meta = {**describe_view(scene, layout), "plants": census.describe_plants(visible)}
+        return Frame({name: images[name] for name in names}, meta)
+
+    def meshes(self, scene: Scene) -> Meshes:
+        """The leaves, stems and clutter in and around the camera's view."""
+        bands = uniforms.four_bands(uniforms.band_groups(scene.camera)[0])
+        with self._context:
+            self._cards.load(lay_out(scene), scene.textures)
+            return bend_cards(self._gpu, self._cards, BandOptics(bands, scene.light, scene.soil))
+
+    def _check_layers(self, scene: Scene, layers: Iterable[str] | None) -> list[str]:
+        if clash := self._own.keys() & set(scene.camera.layers):
+            raise AgrisimError(f"a material cannot be named '{clash.pop()}', which is a layer already")
+        if layers is None:
+            return [*scene.camera.default_layers, *self._own]
+        names, known = (
+            [layers] if isinstance(layers, str) else list(layers),
+            (*scene.camera.layers, *self._own),
+        )
+        for name in names:
+            if name not in known:
+                raise AgrisimError(
+                    f"camera '{scene.camera.model}' has no layer '{name}'; {suggest(name, known)}"
+                )
+        return names
+
+    def _draw_layers(self, scene: Scene, layout: Layout, names: list[str]) -> dict[str, np.ndarray]:
+        gpu = self._gpu
+        wanted = {*names, *(scene.camera.all_bands if "multispectral" in names else ())}
+        own = {name: one for name, one in self._own.items() if name in wanted}
+        direct = {name: one for name, one in DIRECT_LAYERS.items() if name in wanted}
+        shaded = bool(wanted - {"label", *_INSTANCE_LAYERS})
+        gpu.values |= uniforms.camera_values(layout.view) | uniforms.light_values(scene.light)
+        self._cards.draw_ground_maps(scene.light, shaded)
+        if shaded:
+            self._ground.shape(scene, layout.view)
+
+        images = {}
+        for number, group in enumerate(uniforms.band_groups(scene.camera)):
+            first = number == 0
+            developed = {
+                name.split(".")[0]: channel
+                for channel, name in enumerate(group)
+                if name.split(".")[0] in wanted
+            }
+            if not (first or developed):
+                continue
+            bands = uniforms.four_bands(group)
+            optics = BandOptics(bands, scene.light, scene.soil)
+            from_photo = self._ground.photo_bands(first)
+            if self._ground.photo_level is not None:
+                optics.soil = np.where(from_photo, self._ground.photo_level, optics.soil)
+            gpu.values |= uniforms.band_values(bands, optics, scene.light, first)
+            self._cards.load_colours(optics, first)
+
+            read = {"label": LABEL, **direct} if first else {}
+            self._draw(layout, [*[RADIANCE] * bool(developed), *read.values(), *[CARD] * first], first)
+            gains = sensor.exposures(scene, optics, self._leaf_cover(layout), from_photo, first)
+            for name, channel in developed.items():
+                images[name] = sensor.develop(gpu, scene, name, channel, bands, gains)
+            for name, one in (own if first else {}).items():
+                self._draw(layout, [one], first)
+                read[name] = one
+            images |= {
+                name: gpu.read(gpu.values[one.name], one.material.channels) for name, one in read.items()
+            }
+        return images
+
+    def _draw(self, layout: Layout, passes: list[Pass], first_group: bool) -> None:
+        """Rasterise the scene once, with each pass's material into its own target."""
+        gpu, size = self._gpu, (layout.view.lens.width, layout.view.lens.height)
+        targets = {one: gpu.target(one.name, size, one.material.channels, one.dtype) for one in passes}
+        if on_soil := tuple(one for one in passes if not one.zero_on_soil):
+            self._ground.draw([targets[one] for one in on_soil], compose_materials(on_soil), first_group)
+        depth = gpu.target("depth_buffer", size, dtype="depth")
+        gpu.framebuffer([targets[one] for one in passes if one.zero_on_soil], depth).clear()
+        gpu.framebuffer(list(targets.values()), depth).use()
+        gpu.context.enable_only(moderngl.DEPTH_TEST)
+        self._cards.draw(
+            gpu.program("geometry/card.vert", "geometry/card.frag", compose_materials(tuple(passes)))
+        )
+
+    def _leaf_cover(self, layout: Layout) -> float:
+        """Roughly the share of the frame under leaves."""
+        cards, view = self._cards.cards, layout.view
+        shows = (cards["plant"] >= 0) & view.sees(cards["origin"], np.zeros(1), np.zeros(3))
+        area = 0.35 * (cards["length"] * cards["breadth"])[shows].sum()
+        return 1 - math.exp(-area / (view.lens.width * view.lens.height * view.metres_per_pixel**2))

@@ -1,0 +1,111 @@
+"""From light to pixel values: exposure, optics, noise, tone and the camera's own processing."""
+
+import math
+import random
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from agrisim.recipe.camera import Band
+from agrisim.recipe.settings import Sensor
+from agrisim.render.gpu import Gpu
+from agrisim.scene.dice import key_of
+from agrisim.scene.scene import Scene
+from agrisim.scene.spectra import BandOptics
+
+_MID_GREY = 0.2
+_LUMA = np.array([0.25, 0.65, 0.1])
+
+
+def band_offset(scene: Scene, band: str) -> tuple[float, float]:
+    """Pixels right and down from where the RGB image shows the same point. It belongs to the rig, not the shot."""
+    rng = random.Random(key_of(scene.seed, "offset", band))
+    return rng.gauss(0, scene.sensor.band_shift / 2**0.5), rng.gauss(0, scene.sensor.band_shift / 2**0.5)
+
+
+def exposures(
+    scene: Scene, optics: BandOptics, leaf_cover: float, from_photo: np.ndarray, first_group: bool
+) -> np.ndarray:
+    """Each band's gain. Metering reads the scene's reflectances, not the pixels, so no pass depends on another."""
+    sensor = scene.sensor
+    seen = optics.soil + (optics.leaf - optics.soil) * leaf_cover
+    # A lone band is exposed so that neither soil nor leaves burn out.
+    metered = 0.6 * np.maximum(optics.soil, optics.leaf)
+    gains = np.full(4, 2**sensor.band_exposure)
+    if first_group:
+        metered[:3] = seen[:3] @ _LUMA
+        gains[:3] = 2 ** np.array([sensor.warmth, sensor.tint, -sensor.warmth])
+        if sensor.white_balance:
+            cast = optics.colour_cast(sensor.white_balance)
+            gains[:3] *= cast[:3] / cast[1]
+    # A photo was exposed when it was taken.
+    metering = sensor.metering * ~from_photo
+    return (
+        gains
+        * 2**sensor.exposure
+        * scene.light.intensity
+        * (_MID_GREY / metered / scene.light.intensity) ** metering
+    )
+
+
+def develop(
+    gpu: Gpu, scene: Scene, layer: str, channel: int, bands: Sequence[Band], gains: np.ndarray
+) -> np.ndarray:
+    """One layer's image from the radiance just drawn. `channel` is that of a lone band."""
+    sensor, size, colour = scene.sensor, gpu.values["radiance"].size, layer == "rgb"
+    across, down = blur_taps(sensor.blur, 0), blur_taps(sensor.blur, sensor.motion)
+    rng = random.Random(key_of(scene.seed, "pools"))
+    pool_colour = np.interp(
+        [band.centre for band in bands], (460, 540, 620, 850), [rng.gauss(0, 0.4) for _ in range(4)]
+    )
+    gpu.values |= {name: getattr(sensor, name) for name in ("vignetting", "saturation", "flare", "contrast")}
+    gpu.values |= {
+        "exposure": gains,
+        "uneven": scene.light.uneven,
+        "pool_colour": pool_colour * scene.light.colour_pools,
+        "pool_key": rng.getrandbits(32),
+        "shift": (0, 0) if colour else band_offset(scene, layer),
+        "magnification": 1.0 if colour else sensor.band_scale,
+        "taps_across": across / (size[0], 1),
+        "taps_down": down / (size[1], 1),
+        "noise_level": sensor.noise,
+        "noise_key": key_of(scene.seed, scene.shot, "noise", layer) % 2**32,
+        "inverse_gamma": 1 / sensor.gamma,
+    }
+    defines = f"#define TAPS_ACROSS {len(across)}\n#define TAPS_DOWN {len(down)}\n"
+    defines += "#define COLOUR\n#define BANDS rgb" if colour else f"#define BANDS {'rgba'[channel]}"
+    channels, bits = (3, sensor.bits) if colour else (1, sensor.band_bits)
+    target = gpu.target("developed", size, channels, "f1" if bits == 8 else "nu2")
+    gpu.fill("sensor/sensor.vert", "sensor/sensor.frag", [target], defines=defines)
+    image = gpu.read(target, channels)
+    return _process(image, sensor) if colour else image
+
+
+def blur_taps(deviation: float, streak: float) -> np.ndarray:
+    """Offsets and weights of a Gaussian blur smeared over `streak` pixels. Each tap reads two pixels, interpolated."""
+    variance = deviation**2 + streak**2 / 12
+    if variance < 0.01:
+        return np.array([[0.0, 1.0]])
+    if variance <= 0.66:
+        return np.array([[-variance, 0.5], [variance, 0.5]])
+    reach = math.ceil(2.2 * deviation + streak / 2)
+    pixels = np.arange(-reach, reach + 2)
+    along = np.linspace(-streak / 2, streak / 2, 4 * reach + 1)[:, None]
+    weights = np.exp(-0.5 * ((pixels - along) / max(deviation, 0.4)) ** 2).sum(0) * (pixels <= reach)
+    pairs = weights.reshape(-1, 2)
+    totals = pairs.sum(1) + 1e-12
+    return np.column_stack([pixels[::2] + pairs[:, 1] / totals, totals / totals.sum()])
+
+
+def _process(rgb: np.ndarray, sensor: Sensor) -> np.ndarray:
+    if sensor.sharpen:
+        rgb = cv2.addWeighted(rgb, 1 + sensor.sharpen, cv2.GaussianBlur(rgb, (5, 5), 0), -sensor.sharpen, 0)
+    if sensor.jpeg < 100 and sensor.bits == 8:
+        packed = cv2.imencode(
+            ".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, int(sensor.jpeg)]
+        )[1]
+        unpacked = cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB)
+        assert unpacked is not None
+        return unpacked
+    return rgb

@@ -1,0 +1,109 @@
+"""Draws the soil: slow patches, then a height map the size of the image, then its surface."""
+
+import math
+import random
+from collections.abc import Sequence
+
+import cv2
+import moderngl
+import numpy as np
+
+from agrisim.recipe.files import Photo, find_photos
+from agrisim.render.gpu import Gpu
+from agrisim.scene.dice import key_of
+from agrisim.scene.scene import Scene
+from agrisim.scene.textures import photos, shipped
+from agrisim.scene.textures.soil_painter import SIDE, TILES
+from agrisim.scene.view import View
+
+# Each layer's tile, and its texel in metres at a clod size of 1.
+_LAYERS = (("clods", 0.0009), ("crumbs", 0.00077), ("lumps", 0.00131), ("crumbs", 0.00029))
+_TILE_LEVELS = 6
+_MARCH_STEPS = 6
+
+
+class Ground:
+    def __init__(self, gpu: Gpu) -> None:
+        self._gpu = gpu
+        self._photo: Photo | None = None
+        self.photo_level: np.ndarray | None = None
+        """The mean reflectance of the soil photo in use."""
+        for tile, name in (("clods", "clod_tile"), ("crumbs", "crumb_tile"), ("lumps", "lump_tile")):
+            gpu.values[name] = gpu.upload(
+                cv2.cvtColor(shipped.soil_tile(tile), cv2.COLOR_RGB2RGBA), _TILE_LEVELS
+            )
+
+    def shape(self, scene: Scene, view: View) -> None:
+        gpu, soil = self._gpu, scene.soil
+        rng = random.Random(key_of(scene.seed, "soil"))
+        texels = np.array([texel for _, texel in _LAYERS]) * soil.clod_size
+        depths = texels * [TILES[tile].depth for tile, _ in _LAYERS] * (1, 1, 1, soil.grain)
+        # The march reaches as far as the tallest clod's shadow.
+        start = view.metres_per_pixel
+        reach = max(
+            0.55 * depths[0] * soil.relief / math.tan(math.radians(min(scene.light.elevation, 89))), 3 * start
+        )
+        names = (
+            "clods",
+            "lumps",
+            "crust",
+            "cracks",
+            "furrows",
+            "furrow_spacing",
+            "tracks",
+            "damp_patches",
+            "mottle",
+            "relief",
+        )
+        gpu.values |= {name: getattr(soil, name) for name in names}
+        gpu.values |= {
+            "soil_key": rng.getrandbits(32),
+            "row_spacing": scene.row_spacing or 0.5,
+            "tile_spaces": np.array([_laid_at_random(rng, (SIDE * texel,) * 2) for texel in texels]),
+            # One level for the whole frame leaves no seam, and keeps the roughness that a pixel can show.
+            "tile_levels": np.clip(np.floor(np.log2(view.metres_per_pixel / texels)), 0, _TILE_LEVELS),
+            "tile_depths": depths,
+            "soil_top": 0.25 * depths[0] * soil.relief,
+            "march_steps": _MARCH_STEPS if gpu.values["shadow_taps"] and soil.relief else 0,
+            "march_start": start,
+            "march_growth": (reach / start) ** (1 / _MARCH_STEPS),
+        }
+        self._choose_photo(scene, view, rng)
+
+        size = (view.lens.width, view.lens.height)
+        small = (math.ceil(size[0] / 4), math.ceil(size[1] / 4))
+        patches = [gpu.target("patch_shape", small, 4, "f4"), gpu.target("patch_look", small, 4, "f1")]
+        gpu.fill("geometry/ground.vert", "geometry/soil_patches.frag", patches)
+        maps = [gpu.target("height_map", size), gpu.target("finish_map", size, 4, "f1")]
+        gpu.fill("geometry/ground.vert", "geometry/soil_height.frag", maps)
+
+    def _choose_photo(self, scene: Scene, view: View, rng: random.Random) -> None:
+        choices = find_photos(scene.textures).get("soil")
+        if not choices:
+            self._photo = self.photo_level = None
+            return
+        if (photo := rng.choice(choices)) != self._photo:
+            image, self._photo_metres = photos.read_soil(photo)
+            if "soil_photo" in self._gpu.values:
+                self._gpu.values["soil_photo"].release()
+            self._gpu.values["soil_photo"] = self._gpu.upload(image, _TILE_LEVELS)
+            self._photo, self.photo_level = photo, ((image[::8, ::8] / 255) ** 2).mean((0, 1))
+        texel = self._photo_metres[0] / self._gpu.values["soil_photo"].width
+        self._gpu.values["photo_space"] = _laid_at_random(rng, self._photo_metres)
+        self._gpu.values["photo_level"] = float(max(math.floor(math.log2(view.metres_per_pixel / texel)), 0))
+
+    def photo_bands(self, first_group: bool) -> np.ndarray:
+        """Which of the four bands the soil photo supplies."""
+        return np.arange(4) < (0 if self._photo is None or not first_group else 4 if self._photo.nir else 3)
+
+    def draw(self, targets: Sequence[moderngl.Texture], materials: str, first_group: bool) -> None:
+        self._gpu.values["photo_bands"] = self.photo_bands(first_group)
+        defines = "#define SOIL_PHOTO" if self._photo else ""
+        self._gpu.fill("geometry/ground.vert", "geometry/soil.frag", targets, materials, defines)
+
+
+def _laid_at_random(rng: random.Random, metres: tuple[float, ...]) -> np.ndarray:
+    """From the ground to a tile of this size."""
+    angle = rng.uniform(0, 2 * math.pi)
+    turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+    return np.column_stack([turn / np.array(metres)[:, None], [rng.random(), rng.random()]])

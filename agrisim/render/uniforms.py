@@ -1,0 +1,72 @@
+"""The camera and the light as the shaders take them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from agrisim.recipe.camera import Band, Camera
+from agrisim.recipe.settings import Light
+from agrisim.scene.layout import towards_light
+from agrisim.scene.spectra import SURFACE_REFLECTANCE, BandOptics
+from agrisim.scene.view import View
+
+_TEXTURE_BANDS = np.array([640, 545, 460, 790])  # nm; a band borrows the nearest channel's pattern
+
+
+def band_groups(camera: Camera) -> list[dict[str, Band]]:
+    """Bands in fours, as they are drawn. The first is always red, green, blue and NIR."""
+    spec, others = camera.spec, camera.all_bands
+    first = {"rgb.r": spec.red, "rgb.g": spec.green, "rgb.b": spec.blue, "nir": others.pop("nir", spec.red)}
+    names = list(others)
+    return [first, *({name: others[name] for name in names[at : at + 4]} for at in range(0, len(names), 4))]
+
+
+def four_bands(group: dict[str, Band]) -> list[Band]:
+    return (list(group.values()) * 4)[:4]
+
+
+def camera_values(view: View) -> dict[str, Any]:
+    lens = view.lens
+    k1, k2, p1, p2, k3, k4, k5, k6 = lens.distortion
+    size = np.array([lens.width, lens.height])
+    return {
+        "camera_position": view.position,
+        "camera_rotation": view.rotation,
+        "intrinsics": np.r_[
+            2 * np.array([lens.fx, lens.fy]) / size, (2 * np.array([lens.cx, lens.cy]) + 1) / size - 1
+        ],
+        "radial_above": (k1, k2, k3),
+        "radial_below": (k4, k5, k6),
+        "tangential": (p1, p2),
+        "corner_radius": view.corner_radius,
+        "image_size": size,
+    }
+
+
+def light_values(light: Light) -> dict[str, Any]:
+    to_source, softness = towards_light(light), math.tan(math.radians(light.softness))
+    return {
+        "to_source": to_source,
+        "penumbra": softness / to_source[2] ** 1.5,
+        "horizon_softness": 0.3 + 4 * softness,
+        "shadow_strength": light.shadows,
+        "contact_strength": light.contact,
+    }
+
+
+def band_values(bands: Sequence[Band], optics: BandOptics, light: Light, first_group: bool) -> dict[str, Any]:
+    centres = np.array([band.centre for band in bands])
+    nearest = np.arange(4) if first_group else np.abs(centres[:, None] - _TEXTURE_BANDS).argmin(1)
+    return {
+        "source_light": optics.source / towards_light(light)[2],
+        "fill_light": optics.fill,
+        "soil_reflectance": optics.soil,
+        "dry_reflectance": optics.soil,
+        "damp_reflectance": optics.damp_soil,
+        "hue_shift": np.interp(centres, (450, 540, 620, 850), (-0.45, 0, 0.25, 0.2)),
+        "leaf_transmittance": optics.leaf_transmittance,
+        "surface_reflectance": SURFACE_REFLECTANCE,
+        "texture_to_bands": np.eye(4)[nearest],
+    }

@@ -1,0 +1,42 @@
+"""Stones and straw. They are labelled soil."""
+
+import numpy as np
+
+from agrisim.recipe.settings import Soil
+from agrisim.scene import cards
+from agrisim.scene.cards import direction, make_cards
+from agrisim.scene.dice import Dice, key_of
+from agrisim.scene.plantings import scatter
+from agrisim.scene.view import Bounds
+
+
+def strew(key: int, soil: Soil, bounds: Bounds) -> np.ndarray:
+    stones, dice = _lay(key, bounds, cards.STONE, soil.stones, soil.stone_size)
+    stones["origin"][:, 2] = 0.1 * stones["length"]
+    stones["breadth"] = dice.uniform(0.55, 1)
+    stones["mineral"] = dice.uniform(0.2, 1)
+    stones["dry"] = (1 - stones["mineral"]) * dice.uniform()
+    stones["tone"] = dice.factor(0.4)
+
+    straw, dice = _lay(key, bounds, cards.STRAW, soil.straw, soil.straw_size)
+    straw["breadth"] = np.minimum(0.0024 * dice.factor(0.55) / straw["length"], 0.6)
+    straw["pitch"] = dice.uniform(0, 0.2)
+    straw["arch"] = straw["pitch"] * dice.uniform(0, 2)
+    straw["roll"] = dice.bell(0.3)
+    straw["sway"] = dice.bell(0.09)
+    straw["dry"] = dice.uniform(0.25, 1)
+    straw["tone"] = dice.factor(0.3)
+
+    pieces = np.concatenate([stones, straw])
+    pieces["dust"] = 1 - pieces["mineral"] - pieces["dry"]
+    return pieces
+
+
+def _lay(key: int, bounds: Bounds, sheet: int, per_m2: float, size: float) -> tuple[np.ndarray, Dice]:
+    keys, x, y = scatter(key_of(key, sheet), bounds.grown(4 * size), per_m2, patchiness=0.3)
+    dice = Dice(keys, "clutter")
+    yaw, length = dice.uniform(0, 2 * np.pi), size * dice.factor(0.65)
+    origin = np.stack([x, y, dice.uniform(0, 0.002)], 1) - direction(yaw) * length[:, None] / 2
+    return make_cards(
+        len(keys), origin=origin, yaw=yaw, length=length, sheet=sheet, pick=dice.uniform()
+    ), dice

@@ -1,0 +1,33 @@
+"""From one draw of a recipe to a scene."""
+
+from agrisim.recipe.settings import Settings
+from agrisim.scene import survey
+from agrisim.scene.dice import key_of
+from agrisim.scene.layout import check_size
+from agrisim.scene.scene import Scene
+from agrisim.scene.view import View
+
+
+def compose(settings: Settings, seed: int, index: int) -> Scene:
+    field, shot = divmod(index, settings.survey.frames)
+    scene = Scene(
+        settings.camera,
+        settings.light,
+        settings.soil,
+        settings.sensor,
+        settings.textures,
+        key_of(seed, field),
+        shot,
+    )
+    if settings.survey.frames > 1:
+        scene.camera = survey.camera_at(settings.survey, settings.camera, scene.seed, shot)
+        scene.extent = survey.extent(settings.survey, settings.camera)
+    scene.add_field(**vars(settings.crop))
+    scene.scatter_weeds(**vars(settings.weeds))
+    return scene
+
+
+def check_workload(settings: Settings) -> None:
+    """Refuse settings whose frames would be too heavy at the worst heading."""
+    scene = compose(settings, seed=0, index=0)
+    check_size(scene.plantings, scene.soil, View(settings.camera.replace(heading=45)).bounds, scene.extent)

@@ -1,0 +1,122 @@
+"""The part of a scene that one view needs: its plants and cards, and nothing that neither shows nor shades."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from agrisim.errors import AgrisimError
+from agrisim.recipe.files import find_photos
+from agrisim.recipe.settings import Light, Soil, Weeds
+from agrisim.scene import clutter
+from agrisim.scene.dice import key_of
+from agrisim.scene.growth import PLANE_REACH, Grower, measure, species_table
+from agrisim.scene.plantings import PLANT, Planting, age_at, largest_size, oldest_age
+from agrisim.scene.view import Bounds, View
+
+if TYPE_CHECKING:
+    from agrisim.scene.scene import Scene
+
+MAX_CARDS = 1_000_000
+MAX_PLANTS_PLACED = 2_000_000
+_LONGEST_SHADOW = 4.0  # times the caster's height
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    view: View
+    species: tuple[str, ...]
+    plants: np.ndarray
+    cards: np.ndarray
+    """Sorted by plant, with the clutter first."""
+
+
+def towards_light(light: Light) -> np.ndarray:
+    azimuth, elevation = math.radians(light.azimuth), math.radians(light.elevation)
+    level = math.cos(elevation)
+    return np.array([math.sin(azimuth) * level, math.cos(azimuth) * level, math.sin(elevation)])
+
+
+def _reach(planting: Planting) -> float:
+    table = species_table(planting.species)
+    everyone = np.arange(len(planting.species))
+    reach = measure(table, everyone, np.full(len(everyone), oldest_age(planting.condition)))[0].max()
+    flat = isinstance(planting.condition, Weeds) and planting.condition.planes
+    return max(reach, PLANE_REACH if flat else 0) * largest_size(planting.condition)
+
+
+def check_size(
+    plantings: Sequence[Planting], soil: Soil, bounds: Bounds, whole: Bounds | None = None
+) -> None:
+    """Refuse a view that would not fit in memory, before anything is grown."""
+    cards, placed = (soil.stones + soil.straw) * bounds.area, 0.0
+    for planting in plantings:
+        everyone = np.arange(len(planting.species))
+        ages = np.full(len(everyone), age_at(planting.condition.stage))
+        cards += planting.count(bounds) * measure(species_table(planting.species), everyone, ages)[1].mean()
+        placed += planting.count((whole or bounds).grown(_reach(planting)))
+    if cards > MAX_CARDS:
+        raise AgrisimError(
+            f"a frame would hold about {cards:,.0f} leaves, stones and straws, and the limit is {MAX_CARDS:,}; "
+            "lower camera.height, camera.tilt, weeds.per_m2, soil.stones or soil.straw, or raise crop.spacing"
+        )
+    if placed > MAX_PLANTS_PLACED:
+        raise AgrisimError(
+            f"the field would need about {placed:,.0f} plants, and the limit is {MAX_PLANTS_PLACED:,}; "
+            "lower survey.frames, weeds.per_m2, or the plants' size and size_spread"
+        )
+
+
+def lay_out(scene: "Scene") -> Layout:
+    view = View(scene.camera)
+    check_size(scene.plantings, scene.soil, view.bounds, scene.extent)
+    light = towards_light(scene.light)
+    shadow = np.array([-light[0], -light[1], 0]) / max(light[2], 1 / _LONGEST_SHADOW)
+    names = tuple(dict.fromkeys(name for planting in scene.plantings for name in planting.species))
+
+    found = [np.zeros(0, PLANT)]
+    for number, planting in enumerate(scene.plantings):
+        farthest, corners = _reach(planting), view.bounds.corners
+        plants = planting.plants(
+            Bounds.around(np.vstack([corners, corners - shadow * farthest])).grown(farthest)
+        )
+        plants["species"] = np.array([names.index(name) for name in planting.species])[plants["species"]]
+        plants["planting"] = number
+        reach = measure(species_table(names), plants["species"], plants["age"])[0]
+        reach = np.where(plants["flat"], PLANE_REACH, reach) * plants["size"]
+        found.append(plants[view.sees(stem_points(plants), reach, shadow * reach[:, None])])
+    plants = np.concatenate(found)
+
+    grower = Grower(plants, names, [planting.condition for planting in scene.plantings])
+    leaves = grower.grow(photo_leaves="leaves" in find_photos(scene.textures))
+    pieces = clutter.strew(key_of(scene.seed, "clutter"), scene.soil, view.bounds)
+    shows = view.sees(pieces["origin"], pieces["length"], np.zeros(3)) & (
+        pieces["length"] > view.metres_per_pixel
+    )
+    cards = np.concatenate([pieces[shows], leaves[np.argsort(leaves["plant"], kind="stable")]])
+    return Layout(view, names, plants, cards)
+
+
+def stem_points(plants: np.ndarray) -> np.ndarray:
+    return np.stack([plants["x"], plants["y"], np.zeros(len(plants))], 1)
+
+
+def lasting_keys(scene: "Scene") -> np.ndarray:
+    """The sorted keys of every plant that can show within the scene's extent."""
+    return _keys_within(_Identified(scene.plantings), scene.extent)
+
+
+class _Identified(tuple[Planting, ...]):
+    """Plantings as a cache key, although a weed mix cannot be hashed."""
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+
+@functools.lru_cache(1)
+def _keys_within(plantings: _Identified, extent: Bounds) -> np.ndarray:
+    keys = [planting.plants(extent.grown(_reach(planting)))["key"] for planting in plantings]
+    return np.sort(np.concatenate([np.zeros(0, np.uint64), *keys]))

@@ -1,0 +1,89 @@
+"""A scene: plain data that knows no renderer."""
+
+import math
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from agrisim.errors import AgrisimError, suggest
+from agrisim.frame import CLASSES
+from agrisim.recipe.camera import Camera
+from agrisim.recipe.files import find_photos
+from agrisim.recipe.settings import Crop, Light, Sensor, Soil, Sun, Weeds
+from agrisim.recipe.species import load_species
+from agrisim.scene.dice import key_of
+from agrisim.scene.plantings import Planting, Row, Rows, WeedCover
+from agrisim.scene.view import Bounds
+
+Point = tuple[float, float]
+
+
+@dataclass
+class Scene:
+    """Bare soil until plants are added. Metres and degrees; z is up.
+
+    The keyword settings of the `add_` methods are those of a recipe's `crop` and `weeds` sections.
+    """
+
+    camera: Camera = field(default_factory=Camera)
+    light: Light = field(default_factory=Sun)
+    soil: Soil = field(default_factory=Soil)
+    sensor: Sensor = field(default_factory=Sensor)
+    textures: str | None = None
+    """A folder of photo cut-outs."""
+    seed: int = 0
+    """Fixes the soil and every plant."""
+    shot: int = 0
+    """Tells apart frames of one field, which differ in sensor noise."""
+    extent: Bounds | None = None
+    """The ground that a survey covers. Plants are numbered over all of it, not frame by frame."""
+    plantings: list[Planting] = field(default_factory=list)
+
+    def add_field(self, species: str | os.PathLike[str] = "sugar_beet", **settings: Any) -> None:
+        """Endless crop rows along y, one of them at x = 0."""
+        self.plantings.append(Rows(self._next_key(), Crop(species=os.fspath(species), **settings)))
+
+    def add_row(
+        self,
+        species: str | os.PathLike[str],
+        start: Point,
+        end: Point,
+        label: str | None = "crop",
+        **settings: Any,
+    ) -> None:
+        """One row, with no gaps unless `gaps` asks for them."""
+        crop = Crop(**{"species": os.fspath(species), "gaps": 0, "doubles": 0, **settings})
+        number = class_number(label or load_species(crop.species).role)
+        self.plantings.append(Row(self._next_key(), crop, _point(start), _point(end), number))
+
+    def add_plant(
+        self, species: str | os.PathLike[str], at: Point, label: str | None = None, **settings: Any
+    ) -> None:
+        """One plant, exactly there. Its species decides whether it is crop or weed, unless `label` does."""
+        self.add_row(species, at, at, label, **{"jitter": 0, "stage_spread": 0, "size_spread": 0, **settings})
+
+    def scatter_weeds(self, per_m2: float = 20, **settings: Any) -> None:
+        """Weeds all over the field."""
+        weeds = Weeds(per_m2=per_m2, **settings)
+        if weeds.planes is None:
+            weeds = weeds.replace(planes=float("weeds" in find_photos(self.textures)))
+        self.plantings.append(WeedCover(self._next_key(), weeds, self.row_spacing))
+
+    @property
+    def row_spacing(self) -> float | None:
+        return next((rows.condition.row_spacing for rows in self.plantings if isinstance(rows, Rows)), None)
+
+    def _next_key(self) -> int:
+        return key_of(self.seed, "planting", len(self.plantings))
+
+
+def class_number(name: str, allowed: tuple[str, ...] = CLASSES[1:]) -> int:
+    if name not in allowed:
+        raise AgrisimError(f"unknown label '{name}'; {suggest(str(name), allowed)}")
+    return CLASSES.index(name)
+
+
+def _point(point: Point) -> Point:
+    if len(point) != 2 or not all(math.isfinite(part) and abs(part) <= 1000 for part in point):
+        raise AgrisimError(f"a position is (x, y) in metres, each within 1000 of 0, not {point}")
+    return float(point[0]), float(point[1])

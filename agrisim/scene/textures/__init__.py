@@ -1,0 +1,1 @@
+"""Painting, storing and packing the textures of leaves, clutter and soil."""

@@ -1,0 +1,89 @@
+"""All the sprites that a scene can use, packed into one image."""
+
+import numpy as np
+
+from agrisim.errors import AgrisimError
+from agrisim.recipe.files import find_photos
+from agrisim.scene import cards as sheets
+from agrisim.scene.cards import direction
+from agrisim.scene.textures import photos, shipped
+from agrisim.scene.textures.leaf_painter import DAMAGED, INTACT
+from agrisim.scene.textures.sprite import Sprite
+
+MIP_LEVELS = 3
+_CELL = 2**MIP_LEVELS  # sprites start on this grid, so that no mip level mixes two
+_MAX_SIDE = 8192
+
+
+class Atlas:
+    def __init__(self, species: tuple[str, ...], textures: str | None) -> None:
+        pack = find_photos(textures)
+        planes = [weed for photo in pack.get("weeds", ()) for weed in photos.cut_weeds(photo)]
+        if "weeds" in pack and not planes:
+            raise AgrisimError(f"textures: the weed photos in {textures} hold no opaque plant")
+        planes = planes or shipped.weed_planes()
+        groups = {
+            number: shipped.clutter_sheet(name)
+            for number, name in enumerate(sheets.COMMON_SHEETS[: sheets.PLANE])
+        }
+        groups[sheets.PLANE] = [sprite for sprite, _ in planes]
+        groups[sheets.PHOTO_LEAF] = [photos.cut_leaf(photo) for photo in pack.get("leaves", ())]
+        for place, name in enumerate(species):
+            first = len(sheets.COMMON_SHEETS) + sheets.SHEETS_PER_SPECIES * place
+            groups |= {first + number: sprites for number, sprites in shipped.leaf_sheets(name).items()}
+
+        self._counts = np.array([len(groups.get(number, ())) for number in range(max(groups) + 1)])
+        self._firsts = np.cumsum(self._counts) - self._counts
+        sprites = [sprite for number in sorted(groups) for sprite in groups[number]]
+        self._plane_lengths = np.array([length for _, length in planes])
+        self.photo_bands = np.array([sprite.photo_bands for sprite in sprites])
+        self.colour, self.relief, boxes = _pack(sprites)
+        self._aspects = boxes[:, 2] / boxes[:, 3]
+        self._rects = boxes / (self.colour.shape[1::-1] * 2)
+
+    def dress(self, cards: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Give each card a sprite.
+
+        Returns the cards with `breadth` in metres, each one's sprite, and its corner and extent in texture space.
+        """
+        sheet, is_leaf = cards["sheet"], cards["sheet"] >= len(sheets.COMMON_SHEETS)
+        choices = np.where(is_leaf, np.where(cards["damaged"], DAMAGED, INTACT), self._counts[sheet])
+        choice, mirrored = np.divmod(np.minimum(cards["pick"] * 2 * choices, 2 * choices - 1).astype(int), 2)
+        sprite = self._firsts[sheet] + choice + INTACT * (is_leaf & cards["damaged"])
+
+        cards, flat = cards.copy(), sheet == sheets.PLANE
+        cards["length"][flat] *= self._plane_lengths[choice[flat]]
+        cards["origin"][flat] -= direction(cards["yaw"][flat]) * cards["length"][flat, None] / 2
+        cards["breadth"] *= cards["length"] * self._aspects[sprite]
+        left, top, width, height = self._rects[sprite].T
+        return (
+            cards,
+            sprite,
+            np.stack([left + mirrored * width, top + height, width * (1 - 2 * mirrored), -height], 1),
+        )
+
+
+def _pack(sprites: list[Sprite]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Shelves, tallest first. Returns the two images and each sprite's x, y, width and height."""
+    sizes = np.array([sprite.colour.shape[1::-1] for sprite in sprites])
+    cells = (sizes + 2 * _CELL - 1) // _CELL * _CELL
+    width = 2048 if cells.prod(1).sum() < 2048 * 6000 else _MAX_SIDE
+    corners = np.zeros_like(sizes)
+    x = y = bottom = 0
+    for number in np.argsort(-cells[:, 1], kind="stable"):
+        if x + cells[number, 0] > width:
+            x, y = 0, bottom
+        corners[number] = x, y
+        x, bottom = x + cells[number, 0], max(bottom, y + cells[number, 1])
+    if bottom > _MAX_SIDE:
+        raise AgrisimError(f"textures: the cut-outs do not fit in {_MAX_SIDE}×{_MAX_SIDE} pixels; use fewer")
+
+    colour, relief = np.full((bottom, width, 4), 128, np.uint8), np.zeros((bottom, width, 3), np.uint8)
+    relief[..., :2] = 128
+    corners += _CELL // 2
+    for sprite, (x, y), (columns, rows) in zip(sprites, corners, sizes, strict=True):
+        colour[y : y + rows, x : x + columns], relief[y : y + rows, x : x + columns] = (
+            sprite.colour,
+            sprite.relief,
+        )
+    return colour, relief, np.hstack([corners, sizes])

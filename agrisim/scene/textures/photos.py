@@ -1,0 +1,109 @@
+"""Users' photo cut-outs as sprites and soil."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps
+
+from agrisim.errors import AgrisimError
+from agrisim.recipe.files import Photo
+from agrisim.scene.textures.sprite import Sprite, encode_relief
+
+METRES_PER_PIXEL = 0.0004  # of weed and soil photos
+MAX_PIXELS = 64_000_000
+_LONGEST_LEAF, _LONGEST_WEED, _LONGEST_SOIL = 512, 384, 4096
+_SMALLEST_WEED = 30  # pixels
+_ONE_PLANT = 9  # pieces within this many pixels of each other belong together
+# Photos are taken to have a gamma of 2.2; sprites have 2.
+_TO_SPRITE = ((np.arange(256) / 255) ** 1.1 * 255 + 0.5).astype(np.uint8)
+
+
+def _open(path: Path, mode: str) -> np.ndarray:
+    try:
+        with Image.open(path) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise AgrisimError(f"textures: {path} has more than {MAX_PIXELS // 10**6} megapixels")
+            upright = ImageOps.exif_transpose(image)
+            if upright.mode.startswith("I"):  # Pillow would clip 16 bits to 8, not scale them
+                upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+            return np.asarray(upright.convert(mode))
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise AgrisimError(f"textures: cannot read {path}: {error}") from None
+
+
+def _read(photo: Photo) -> tuple[np.ndarray, np.ndarray]:
+    """Red, green, blue and NIR, and where all of them are opaque."""
+    rgba = _open(photo.rgb, "RGBA")
+    colour = cv2.LUT(rgba, _TO_SPRITE)
+    solid = rgba[..., 3] >= 128
+    colour[..., 3] = 128
+    if photo.nir:
+        nir = _open(photo.nir, "LA")
+        if nir.shape[:2] != solid.shape:
+            raise AgrisimError(f"textures: {photo.nir} is not the size of {photo.rgb}")
+        colour[..., 3] = _TO_SPRITE[nir[..., 0]]
+        solid &= nir[..., 1] >= 128
+    return colour, solid
+
+
+def _read_cut_out(photo: Photo) -> tuple[np.ndarray, np.ndarray]:
+    colour, solid = _read(photo)
+    if solid.all():
+        raise AgrisimError(
+            f"textures: {photo.rgb} has no transparent background; cut the plant out and save as PNG"
+        )
+    return colour, solid.astype(np.uint8)
+
+
+def _shrink(image: np.ndarray, longest: int) -> np.ndarray:
+    scale = min(longest / max(image.shape[:2]), 1)
+    size = [max(round(side * scale), 2) for side in image.shape[1::-1]]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def _sprite(photo: Photo, colour: np.ndarray, solid: np.ndarray, longest: int) -> Sprite:
+    weight = _shrink(np.pad(solid, 2).astype(np.float32), longest)[..., None]
+    inked = _shrink(np.pad(colour * solid[..., None], ((2, 2), (2, 2), (0, 0))).astype(np.float32), longest)
+    # Filtering must not pull the background's colour into the edge.
+    mean = inked.sum((0, 1)) / weight.sum()
+    filled = (inked + 0.01 * mean) / (weight + 0.01)
+    return Sprite(
+        filled.round().astype(np.uint8), encode_relief(weight[..., 0] >= 0.5), 4 if photo.nir else 3
+    )
+
+
+def cut_leaf(photo: Photo) -> Sprite:
+    """The largest piece, without its padding. The stalk points down."""
+    colour, solid = _read_cut_out(photo)
+    count, pieces, stats, _ = cv2.connectedComponentsWithStats(solid)
+    if count < 2:
+        raise AgrisimError(f"textures: {photo.rgb} is wholly transparent")
+    largest = 1 + int(stats[1:, cv2.CC_STAT_AREA].argmax())
+    x, y, width, height, _ = stats[largest]
+    box = np.s_[y : y + height, x : x + width]
+    return _sprite(photo, colour[box], pieces[box] == largest, _LONGEST_LEAF)
+
+
+def cut_weeds(photo: Photo) -> list[tuple[Sprite, float]]:
+    """Each weed on a sheet, with its length in metres."""
+    colour, solid = _read_cut_out(photo)
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(
+        cv2.dilate(solid, np.ones((_ONE_PLANT,) * 2, np.uint8))
+    )
+    weeds = []
+    for number, (x, y, width, height, _) in enumerate(stats[1:], 1):
+        box = np.s_[y : y + height, x : x + width]
+        own = (pieces[box] == number) & (solid[box] > 0)
+        if own.sum() >= _SMALLEST_WEED:
+            # A close-up of one weed would otherwise come out a metre wide.
+            metres = min(METRES_PER_PIXEL, 0.4 / max(width, height))
+            weeds.append((_sprite(photo, colour[box], own, _LONGEST_WEED), (height + 4) * metres))
+    return weeds
+
+
+def read_soil(photo: Photo) -> tuple[np.ndarray, tuple[float, float]]:
+    """The colour channels as in a sprite, and the ground that they cover in metres."""
+    colour, _ = _read(photo)
+    rows, columns = colour.shape[:2]
+    return _shrink(colour, _LONGEST_SOIL), (columns * METRES_PER_PIXEL, rows * METRES_PER_PIXEL)

@@ -1,0 +1,61 @@
+description: A field robot's RGB and NIR camera under a shroud, from emergence to a closing canopy
+base: null
+camera:
+  model: jai-ad-130ge
+  height: [0.72, 0.95]
+  x: [-0.13, 0.13]
+  heading: {normal: [0, 4]}
+  tilt: [-2, 2]
+crop:
+  stage: {choice: [[9.7, 11], [11, 14], [14, 19], [19, 33]], weights: [4, 3, 2, 1]}
+  row_spacing: 0.5
+  spacing: [0.15, 0.2]
+  size: [0.8, 1.1]
+  chlorophyll: [0.9, 1.4]
+  wax: [0, 0.02]
+  dust: [0, 0.12]
+  holes: [0, 0.3]
+weeds:
+  per_m2: {log_uniform: [4, 80]}
+  stage: [9.5, 13]
+  size: [0.6, 1.1]
+  dust: [0, 0.15]
+soil:
+  brightness: [0.07, 0.13]
+  yellowness: [0.3, 0.6]
+  redness: [0.15, 0.35]
+  infrared: [0.1, 0.5]
+  clod_size: [0.7, 1.4]
+  clods: [0.2, 0.9]
+  lumps: [0.2, 0.8]
+  grain: [0.4, 1]
+  crust: [0, 0.5]
+  cracks: [0, 0.5]
+  stones: {log_uniform: [30, 400]}
+  stone_size: [0.003, 0.007]
+  straw: {log_uniform: [30, 400]}
+  straw_size: [0.006, 0.014]
+light:
+  elevation: [55, 85]
+  azimuth: [0, 360]
+  diffuse: [0.45, 0.8]
+  softness: [14, 28]
+  temperature: 4500
+  fill_temperature: 4500
+  uneven: [0.1, 0.35]
+  colour_pools: [0.05, 0.3]
+sensor:
+  metering: 0.3
+  exposure: [0, 0.7]
+  band_exposure: [-0.4, 0.2]
+  gamma: 1
+  warmth: [-0.1, 0.05]
+  tint: [-0.04, 0.06]
+  saturation: [0.7, 1]
+  flare: [0.01, 0.035]
+  vignetting: [0.2, 0.45]
+  blur: [0.7, 1.2]
+  motion: [0, 2]
+  noise: [0.003, 0.007]
+  band_shift: [0, 1.2]
+  band_scale: [1, 1.008]

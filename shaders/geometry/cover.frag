@@ -1,0 +1,8 @@
+in vec2 offset;
+flat in vec2 weight;
+out vec4 cover;
+
+void main() {
+    float bell = max(1.0 - dot(offset, offset), 0.0);
+    cover = vec4(weight * bell * bell, 0.0, 0.0);
+}

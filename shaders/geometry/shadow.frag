@@ -1,0 +1,6 @@
+#include "geometry/mask.glsl"
+in vec2 uv;
+
+void main() {
+    cut_out(uv);
+}

@@ -1,0 +1,70 @@
+// Lights the soil's height map, which shadows itself along the source's direction.
+#define SOIL
+#include "common/camera.glsl"
+#include "common/shadow.glsl"
+#include "materials"
+uniform sampler2D height_map, finish_map, patch_look;
+uniform vec4 dry_reflectance, damp_reflectance, hue_shift, leaf_transmittance;
+uniform int march_steps;
+uniform float march_start, march_growth;  // metres, and the factor from step to step
+uniform float horizon_softness, contact_strength;
+uniform float soil_top;  // the height that counts as z = 0
+#ifdef SOIL_PHOTO
+uniform sampler2D soil_photo;
+uniform mat3x2 photo_space;
+uniform vec4 photo_bands;
+uniform float photo_level;
+#endif
+in vec2 ground;
+in vec4 pixels_per_metre;
+
+float height_at(vec2 pixel) {
+    return texelFetch(height_map, ivec2(clamp(pixel, vec2(0.0), image_size - 0.5)), 0).r;
+}
+
+float source_past_clods(float height, mat2 to_image) {
+    float level = max(length(to_source.xy), 1e-3), slope = to_source.z / level, horizon = 0.0;
+    vec2 towards = to_image * to_source.xy / level;
+    float reach = march_start * mix(1.0, march_growth, dither(gl_FragCoord.yx));
+    for (int i = 0; i < march_steps; i++) {
+        horizon = max(horizon, (height_at(gl_FragCoord.xy + towards * reach) - height) / reach);
+        reach *= march_growth;
+    }
+    return 1.0 - shadow_strength * clamp(0.5 + (horizon - slope) / (slope * horizon_softness), 0.0, 1.0);
+}
+
+void main() {
+    vec2 pixel = gl_FragCoord.xy;
+    mat2 to_image = mat2(pixels_per_metre);
+    float height = height_at(pixel);
+    vec2 finish = texelFetch(finish_map, ivec2(pixel), 0).rg;
+    vec4 look = textureLod(patch_look, pixel / image_size, 0.0);
+    // Towards the middle of the image, so that the last row and column have a neighbour too.
+    vec2 inward = vec2(1.0) - 2.0 * step(image_size - 1.0, pixel);
+    vec2 rise = (vec2(height_at(pixel + vec2(inward.x, 0.0)), height_at(pixel + vec2(0.0, inward.y))) - height) * inward;
+    vec2 gradient = rise * to_image;
+
+    Surface s;
+    vec3 ray = vec3(ground, 0.0) - camera_position;
+    ray *= 1.0 + min(height - soil_top, 0.0) / ray.z;
+    s.position = camera_position + ray;
+    s.depth = dot(ray, camera_rotation[2]);
+    s.to_camera = -normalize(ray);
+    s.normal = normalize(vec3(-gradient, 1.0 + 0.2 * length(gradient)));
+    s.reflectance = mix(dry_reflectance, damp_reflectance, look.x) * (0.4 + 1.2 * finish.y);
+#ifdef SOIL_PHOTO
+    vec2 mirrored = abs(2.0 * fract(0.5 * (photo_space * vec3(ground, 1.0))) - 1.0);
+    vec4 level = textureLod(soil_photo, clamp(mirrored, 0.005, 0.995), photo_level);
+    s.reflectance = mix(s.reflectance, level * level, photo_bands);
+#endif
+    s.reflectance *= 0.5 + look.y + hue_shift * (look.z - 0.5);
+    s.transmittance = vec4(0.0);
+    s.gloss = 0.0;
+    float past_plants = source_past_plants(vec3(ground, 0.5 * s.position.z - 1e-4));
+    s.source = past_plants * source_past_clods(height, to_image) * mix(1.0, finish.x, 0.35 * contact_strength);
+    s.sky = look.w * mix(1.0, finish.x, contact_strength);
+    s.leak = leaf_transmittance * (0.12 * (1.0 - past_plants) + 0.4 * (1.0 - look.w)) + 0.3 * dry_reflectance * finish.x;
+    s.card = 0.0;
+    s.label = 0.0;
+    apply_materials(s);
+}

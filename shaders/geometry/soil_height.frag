@@ -1,0 +1,35 @@
+// The soil's height under each pixel: tiles of clods at unrelated scales and angles, of which the highest shows.
+uniform sampler2D patch_shape, clod_tile, crumb_tile, lump_tile;
+uniform mat3x2 tile_spaces[4];  // clods, crumbs, lumps, grain
+uniform vec4 tile_levels;
+uniform vec4 tile_depths;       // metres
+uniform float relief, cracks;
+uniform vec2 image_size;
+in vec2 ground;
+layout(location = 0) out vec4 height;
+layout(location = 1) out vec4 finish;  // openness to the sky, tone
+
+vec3 read(sampler2D tile, int layer, vec2 at) {
+    return textureLod(tile, tile_spaces[layer] * vec3(at, 1.0), tile_levels[layer]).rgb;
+}
+
+void main() {
+    vec4 shape = textureLod(patch_shape, gl_FragCoord.xy / image_size, 0.0);
+    // The slow patches also push the tiles about, so no two copies have the same shape or spacing.
+    vec2 at = ground + shape.yz * tile_depths.x;
+    vec3 clod = read(clod_tile, 0, at), crumb = read(crumb_tile, 1, ground);
+    vec3 lump = read(lump_tile, 2, at), grain = read(crumb_tile, 3, ground);
+
+    float rough = 1.0 - 0.8 * shape.w;
+    vec3 levels = vec3(clod.r + min(shape.y, 0.0), crumb.r, lump.r + min(shape.z, 0.0)) * tile_depths.xyz;
+    levels.z += 0.35 * levels.y;
+    float top = max(levels.x, levels.y);
+    vec2 surface = levels.x > levels.y ? clod.gb : crumb.gb;
+    surface = levels.z > top ? vec2(lump.g, 0.5 + 0.3 * (crumb.b - 0.5)) : surface * vec2(0.5 + 0.5 * lump.g, 1.0);
+    top = max(top, levels.z) - 0.6 * tile_depths.y;
+
+    float crack = cracks * lump.b * smoothstep(0.5, 1.0, shape.w);
+    height = vec4(relief * (shape.x + rough * top + (0.4 + 0.6 * rough) * grain.r * tile_depths.w - 0.005 * crack));
+    float open = mix(1.0, surface.x * (0.7 + 0.3 * grain.g), rough * min(relief, 1.0)) * (1.0 - 0.75 * crack);
+    finish = vec4(open, 0.5 + rough * (surface.y - 0.5) + 0.7 * (grain.b - 0.5), 0.0, 0.0);
+}

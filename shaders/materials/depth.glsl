@@ -1,0 +1,3 @@
+vec4 material(Surface s) {
+    return vec4(s.depth);
+}

@@ -1,0 +1,33 @@
+// From light to pixel values, for the RGB image (BANDS is rgb) or for one other band (BANDS is its channel).
+#include "common/noise.glsl"
+uniform sampler2D radiance;
+uniform vec2 taps_across[TAPS_ACROSS], taps_down[TAPS_DOWN];  // offset, weight
+uniform float saturation, flare, noise_level, inverse_gamma, contrast;
+uniform uint noise_key;
+in vec2 uv;
+in vec4 gain;
+out vec4 value;
+
+void main() {
+    vec4 light = vec4(0.0);
+    for (int row = 0; row < TAPS_DOWN; row++)
+        for (int column = 0; column < TAPS_ACROSS; column++) {
+            vec2 offset = vec2(taps_across[column].x, taps_down[row].x);
+            light += taps_across[column].y * taps_down[row].y * textureLod(radiance, uv + offset, 0.0);
+        }
+    vec3 signal = vec3((light * gain).BANDS) + flare;
+
+    // Photon noise grows with the root of the signal, over a floor of read noise.
+    uint bits = hash(ivec2(gl_FragCoord.xy), noise_key);
+    vec3 bell = 1.22 * (unpack(bits).rgb + unpack(bits * 0x9e3779b1u).abg);
+    signal += bell * noise_level * sqrt(max(signal, 0.0) / 0.2 + 0.1);
+
+#ifdef COLOUR
+    signal = mix(vec3(dot(signal, vec3(0.25, 0.65, 0.1))), signal, saturation);
+#endif
+    // The S-curve has a shoulder that rolls highlights off, and a toe that deepens shadows.
+    signal = max(signal, 1e-7);
+    signal = mix(signal, 1.25 * signal / (1.0 + 0.85 * signal), contrast);
+    vec3 coded = min(pow(signal, vec3(inverse_gamma)), 1.0);
+    value = vec4(mix(coded, coded * coded * (3.0 - 2.0 * coded), contrast), 1.0);
+}
