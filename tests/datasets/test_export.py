@@ -187,7 +187,9 @@ def test_phenobench_reads_back_the_labels(dataset, tmp_path):
         np.testing.assert_array_equal(stored > 2, (ids > 0) & (sample["plant_visibility"] / 255 <= 0.5))
         for plant in plants_of(dataset, index):
             shares = sample["plant_visibility"][ids == plant["id"]] / 255
-            np.testing.assert_allclose(shares, plant["visible"], atol=0.002)
+            x, y, w, h = plant["box"]
+            at_edge = x == 0 or y == 0 or x + w == ids.shape[1] or y + h == ids.shape[0]
+            np.testing.assert_allclose(shares, plant["visible"] if at_edge else 1, atol=0.002)
 
 
 def test_phenobench_scores_perfectly_against_itself(drawn, tmp_path):

@@ -25,20 +25,37 @@ class PhenoBench(Format):
         folder = self.staging / source.split
         source.copy_image("rgb", folder / "images")
         ids, plants = source.read("plant"), source.plants()
-        # Looked up by plant id: the class in the low byte, the visibility in the high one.
-        table = np.zeros(max([int(ids.max()), *(plant["id"] for plant in plants)]) + 1, np.uint16)
+        classes = np.zeros(max([int(ids.max()), *(plant["id"] for plant in plants)]) + 1, np.uint8)
+        shares = np.zeros_like(classes)
         for plant in plants:
-            visibility = round(255 * plant["visible"])
-            table[plant["id"]] = (
-                CLASSES.index(plant["class"]) + _PARTIAL * (visibility < 128) + (visibility << 8)
+            classes[plant["id"]], shares[plant["id"]] = (
+                CLASSES.index(plant["class"]),
+                round(255 * plant["visible"]),
             )
-        looked_up = table.take(ids)
-        semantics, visible = looked_up & 255, (looked_up >> 8).astype(np.uint8)
+        edge_shares = shares[_edge(ids)]
+        plant_visibility = _visibility(ids, edge_shares, len(classes))
+        semantics = (
+            (classes + _PARTIAL * ((classes > 0) & (plant_visibility < 128))).astype(np.uint16).take(ids)
+        )
         # PhenoBench has the leaves of crops only.
         leaves = source.read("leaf") * ((semantics == CROP) | (semantics == CROP + _PARTIAL))
-        maps = (semantics, _small_ids(ids), _small_ids(leaves), visible, visible * (leaves > 0))
+        leaf_visibility = _visibility(leaves, edge_shares, int(leaves.max()) + 1)
+        instances = (_small_ids(ids), _small_ids(leaves))
+        maps = (semantics, *instances, plant_visibility.take(ids), leaf_visibility.take(leaves))
         for kind, pixels in zip(_MAPS, maps, strict=True):
             (folder / kind / f"{source.name}.png").write_bytes(encode_png(pixels))
+
+
+def _edge(pixels: np.ndarray) -> np.ndarray:
+    return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+
+
+def _visibility(ids: np.ndarray, edge_shares: np.ndarray, count: int) -> np.ndarray:
+    """By id. In PhenoBench only the image's edge takes visibility away: a weed under a leaf still counts."""
+    visibility = np.full(count, 255, np.uint8)
+    visibility[_edge(ids)] = edge_shares
+    visibility[0] = 0
+    return visibility
 
 
 def _small_ids(ids: np.ndarray) -> np.ndarray:
