@@ -28,7 +28,7 @@ def default_workers(pixels: int, gpus: int) -> int:
 
 def worker_environment(workers: int) -> dict[str, str]:
     """Thread pools only fight over cores that the workers already fill."""
-    share = usable_cores() // workers
+    share = usable_cores() // max(workers, 1)
     # With 0, llvmpipe rasterises on the calling thread and saves handing each tile over.
     return {"LP_NUM_THREADS": str(share if share > 1 else 0), **dict.fromkeys(_THREAD_POOLS, "1")}
 

@@ -13,7 +13,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -33,6 +33,8 @@ class _Worker:
         self.device = device
         self.tasks: deque[Task] = deque()
         self.heard_at = time.monotonic()
+        # Its second frame goes straight to disk, so it must wait until the run has seen the first.
+        self.capacity = 1
         self.last_words = ""
         pipe = subprocess.PIPE
         command = [sys.executable, "-P", "-m", "agrisim.batch.worker"]
@@ -91,7 +93,7 @@ def run_tasks(job: Job, tasks: Iterator[Task], devices: list[int | None]) -> Gen
             due = chain((retries.popleft() for _ in range(len(retries))), tasks)
             for depth in range(1, _TASKS_AHEAD + 1):
                 for worker in workers:
-                    for task in islice(due, int(len(worker.tasks) < depth)):
+                    if len(worker.tasks) < min(depth, worker.capacity) and (task := next(due, None)):
                         worker.give(task)
             if not any(worker.tasks for worker in workers):
                 return
@@ -100,7 +102,7 @@ def run_tasks(job: Job, tasks: Iterator[Task], devices: list[int | None]) -> Gen
                 raise reply
             if reply is not None:
                 worker.tasks.popleft()
-                worker.heard_at = time.monotonic()
+                worker.heard_at, worker.capacity = time.monotonic(), _TASKS_AHEAD
                 yield reply
                 continue
             worker.stop()

@@ -1,5 +1,6 @@
 import json
 import shutil
+import time
 
 import numpy as np
 import pytest
@@ -118,6 +119,11 @@ def test_a_second_run_is_refused_while_the_first_writes(recipe, tmp_path):
 
     (tmp_path / ".DS_Store").touch()
     assert render_dataset(recipe, tmp_path, 1, on_frame=start_another).rendered == 1
+
+
+def test_no_worker_writes_before_the_folder_is_claimed(recipe, tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "_refuse_small_disk", lambda *_: time.sleep(0.5))
+    assert render_dataset(recipe, tmp_path / "new", 3, workers=1).rendered == 3
 
 
 def test_a_run_that_cannot_start_leaves_no_folder(recipe, tmp_path):
