@@ -1,4 +1,4 @@
-"""`agrisim train`, `evaluate`, `predict`, `export-model` and `compare`."""
+"""`agrisim train`, `evaluate`, `predict`, `export-onnx` and `compare`."""
 
 import importlib.util
 import json
@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -35,15 +35,10 @@ LooseLabels = Annotated[
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what --out holds.")]
 
 
-@contextmanager
-def _needs(extra: str, *modules: str) -> Iterator[None]:
-    """Checks for an extra's packages, and turns the system's complaints about files into one line."""
-    if missing := [module for module in modules if importlib.util.find_spec(module) is None]:
-        raise AgrisimError(f"this command needs {missing[0]}: pip install 'agrisim[{extra}]'")
-    try:
-        yield
-    except OSError as error:
-        raise AgrisimError(f"{error.filename or 'a file'}: {error.strerror or error}") from None
+def _require(extra: str, *modules: str) -> None:
+    for module in ("torch", "safetensors", *modules):
+        if importlib.util.find_spec(module) is None:
+            raise AgrisimError(f"this command needs {module}: pip install 'agrisim[{extra}]'")
 
 
 def _say(*lines: str) -> None:
@@ -58,7 +53,7 @@ def _progress(title: str, total: int) -> Iterator[Callable[[int, float | None], 
     from rich.progress import MofNCompleteColumn, Progress
 
     console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), "{task.fields[loss]}")
+    columns: tuple[Any, ...] = (*Progress.get_default_columns(), MofNCompleteColumn(), "{task.fields[loss]}")
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(escape(title), total=total, loss="")
 
@@ -98,26 +93,26 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train Bonnet to tell soil, crop and weed apart."""
-    with _needs("learn", "torch", "safetensors"):
-        from agrisim.learn.devices import choose_device
-        from agrisim.learn.model import weights_path
-        from agrisim.learn.plan import plan_training
-        from agrisim.learn.train import train as run
+    _require("learn")
+    from agrisim.learn.devices import choose_device
+    from agrisim.learn.model import weights_path
+    from agrisim.learn.plan import plan_training
+    from agrisim.learn.train import train as run
 
-        where = choose_device(device)
-        datasets = [_open(root, classes, ignore, mm_per_pixel) for root in data]
-        job, datasets = plan_training(
-            datasets, bands, schedule, steps, seed, long_side, resolution, real_share, loose_labels, init
-        )
-        for dataset, feed in zip(datasets, job.feeds, strict=True):
-            scale = job.inputs.describe_scale(feed.source.mm_per_pixel)
-            _say(*dataset.describe(), f"  {feed.share:.0%} of each batch, {scale}")
-        _say(
-            f"Training on {'+'.join(job.inputs.bands)}: {job.schedule.steps} {job.schedule.name} steps on {where}"
-        )
-        with _progress("Training", job.schedule.steps) as progress:
-            model = run(job, out, where, progress, overwrite)
-        print(f"{weights_path(out)}: trained in {model.training.seconds:.0f} s")
+    where = choose_device(device)
+    datasets = [_open(root, classes, ignore, mm_per_pixel) for root in data]
+    job, datasets = plan_training(
+        datasets, bands, schedule, steps, seed, long_side, resolution, real_share, loose_labels, init
+    )
+    for dataset, feed in zip(datasets, job.feeds, strict=True):
+        scale = job.inputs.describe_scale(feed.source.mm_per_pixel)
+        _say(*dataset.describe(), f"  {feed.share:.0%} of each batch, {scale}")
+    _say(
+        f"Training on {'+'.join(job.inputs.bands)}: {job.schedule.steps} {job.schedule.name} steps on {where}"
+    )
+    with _progress("Training", job.schedule.steps) as progress:
+        model = run(job, out, where, progress, overwrite)
+    print(f"{weights_path(out)}: trained in {model.training.seconds:.0f} s; score it with `agrisim evaluate`")
 
 
 def evaluate(
@@ -137,27 +132,140 @@ def evaluate(
     device: Device = None,
 ) -> None:
     """Score a model on labelled images."""
-    with _needs("learn", "torch", "safetensors"):
-        from agrisim.learn.devices import choose_device
-        from agrisim.learn.evaluate import evaluate as score
-        from agrisim.learn.evaluate import frames_to_score
-        from agrisim.learn.model import Model
-        from agrisim.learn.tables import print_scores
+    _require("learn")
+    from agrisim.learn.devices import choose_device
+    from agrisim.learn.evaluate import evaluate as score
+    from agrisim.learn.evaluate import frames_to_score
+    from agrisim.learn.model import Model
+    from agrisim.learn.tables import print_scores
 
-        trained = Model.load(model, choose_device(device))
-        dataset = _open(data, classes, ignore, mm_per_pixel)
-        trained.inputs = trained.inputs.rescaled(dataset, long_side, None)
-        split, frames = frames_to_score(trained, dataset, split)
-        scale = trained.inputs.describe_scale(frames.mm_per_pixel)
-        _say(*frames.describe(), f"Scoring {len(frames)} frames ({split}), {scale} for the network")
-        with _progress("Scoring", len(frames)) as progress:
-            scores = score(trained, [frames], allow_seen, lambda done: progress(done, None))
-        if as_json:
-            facts = {"model": str(model), "data": str(data), "split": split, "bands": trained.inputs.bands}
-            facts |= {"scale": scale, "trained_with_real_labels": trained.training.real_labels}
-            print(json.dumps(facts | scores, indent=2))
-        else:
-            print_scores(scores)
+    trained = Model.load(model, choose_device(device))
+    dataset = _open(data, classes, ignore, mm_per_pixel)
+    trained.inputs = trained.inputs.for_frames(mm_per_pixel, long_side)
+    split, frames = frames_to_score(trained, dataset, split)
+    scale = trained.inputs.describe_scale(frames.mm_per_pixel)
+    _say(*frames.describe(), f"Scoring {len(frames)} frames ({split}), {scale} for the network")
+    with _progress("Scoring", len(frames)) as progress:
+        scores = score(trained, [frames], allow_seen, lambda done: progress(done, None))
+    if as_json:
+        facts: dict[str, Any] = {
+            "model": str(model),
+            "data": str(data),
+            "split": split,
+            "bands": trained.inputs.bands,
+        }
+        facts |= {"scale": scale, "trained_with_real_labels": trained.training.real_labels}
+        print(json.dumps(facts | scores, indent=2))
+    else:
+        print_scores(scores)
 
 
-COMMANDS = [train, evaluate]
+def predict(
+    model: ModelPath,
+    images: Annotated[Path, Argument(help="An image, a folder of images, or a dataset.", show_default=False)],
+    out: Annotated[Path, Option(help="Folder for mask/ and overlay/.", show_default=False)],
+    long_side: LongSide = None,
+    mm_per_pixel: MmPerPixel = None,
+    device: Device = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a mask and an overlay for each image, at the image's own size."""
+    _require("learn")
+    from agrisim.datasets.read.dataset import find_images
+    from agrisim.learn.devices import choose_device
+    from agrisim.learn.model import Model
+    from agrisim.learn.predict import predict as run
+
+    trained = Model.load(model, choose_device(device))
+    trained.inputs = trained.inputs.for_frames(mm_per_pixel, long_side)
+    samples = find_images(images, trained.inputs.bands)
+    native_mm = samples[0].mm_per_pixel() or mm_per_pixel
+    _say(f"Predicting {len(samples)} image(s), {trained.inputs.describe_scale(native_mm)} for the network")
+    with _progress("Predicting", len(samples)) as progress:
+        run(trained, samples, out, mm_per_pixel, overwrite, lambda done: progress(done, None))
+    print(f"{len(samples)} mask(s) in {out / 'mask'}, overlays in {out / 'overlay'}")
+
+
+def export_onnx(
+    model: ModelPath,
+    out: Annotated[Path, Option(help="The .onnx file to write.", show_default=False)],
+    sixteen_bit: Annotated[bool, Option("--16-bit", help="Take 16-bit images.")] = False,
+    long_side: LongSide = None,
+    mm_per_pixel: MmPerPixel = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Export a model to ONNX, from raw image to label, and check it with onnxruntime."""
+    _require("onnx", "onnx", "onnxruntime")
+    from agrisim.learn.model import Model
+    from agrisim.learn.onnx_export import export
+
+    trained = Model.load(model)
+    trained.inputs = trained.inputs.for_frames(mm_per_pixel, long_side)
+    agreement = export(trained, out, mm_per_pixel, sixteen_bit, overwrite)
+    print(f"{out}: onnxruntime and PyTorch agree on {agreement:.2%} of a test image's pixels")
+
+
+def compare(
+    real: Annotated[Path, Option(help="A labelled real dataset.", show_default=False)],
+    out: Annotated[Path, Option(help="Folder for the runs and the report. Finished runs are reused.")],
+    synthetic: Annotated[list[Path] | None, Option(help="A synthetic dataset. Repeat for several.")] = None,
+    seeds: Annotated[int, Option(min=1, max=100, help="How many seeds to train each arm with.")] = 1,
+    seed: Annotated[int, Option(min=0, max=2**62, help="The first seed.")] = 0,
+    arms: Annotated[str, Option(help="Which to train.")] = "real,synthetic,mixed",
+    bands: Annotated[
+        list[str] | None, Option(help="Such as rgb,nir. Repeat for several. By default rgb, and rgb,nir.")
+    ] = None,
+    steps: Steps = None,
+    schedule: Annotated[str | None, Option(help="quick (the default) or paper.")] = None,
+    paper_protocol: Annotated[
+        bool, Option("--paper-protocol", help="The splits, mix and schedule of Carbone et al. (2020).")
+    ] = False,
+    loose_labels: LooseLabels = False,
+    real_share: RealShare = None,
+    label_curve: Annotated[
+        bool, Option("--label-curve", help="Also train with 1, 2, 5, 10... labelled real images.")
+    ] = False,
+    label_counts: Annotated[str | None, Option(help="The curve's counts, such as 2,5.")] = None,
+    footprint: Annotated[
+        float | None, Option(help="Metres of ground along a real frame's long side.")
+    ] = None,
+    mm_per_pixel: MmPerPixel = None,
+    long_side: LongSide = None,
+    resolution: Resolution = None,
+    classes: Classes = None,
+    ignore: Ignore = None,
+    device: Device = None,
+) -> None:
+    """Train on real, synthetic and mixed data, and test all on the same real images."""
+    _require("learn", "jinja2", "matplotlib")
+    from agrisim.learn.compare.arms import Options, plan_comparison
+    from agrisim.learn.compare.report import print_summary, write_report
+    from agrisim.learn.compare.runner import Runner
+    from agrisim.learn.compare.summary import summarise
+    from agrisim.learn.devices import choose_device
+
+    options = Options(
+        kinds=arms,
+        bands=tuple(bands or ()),
+        schedule=schedule,
+        steps=steps,
+        paper_protocol=paper_protocol,
+        loose_labels=loose_labels,
+        real_share=real_share,
+        label_counts=label_counts or ("auto" if label_curve else None),
+        footprint=footprint,
+        long_side=long_side,
+        resolution=resolution,
+    )
+    rendered = [_open(root, None, None, None) for root in synthetic or ()]
+    plan = plan_comparison(_open(real, classes, ignore, mm_per_pixel), rendered, options)
+    _say(*plan.data, *plan.notes)
+    runner = Runner(plan.test, out, choose_device(device), _progress)
+    results = runner.run(plan.arms, range(seed, seed + seeds))
+    summary = summarise(plan, results)
+    write_report(summary, results, out)
+    print_summary(summary)
+    print(f"Report: {out / 'report.html'}, with results.json and results.csv beside it")
+
+
+COMMANDS = [train, evaluate, predict, export_onnx, compare]

@@ -47,7 +47,7 @@ def quick_example(frame: WorkingFrame, rgb: bool, rng: np.random.Generator) -> t
     size = (CROP_SIDE, CROP_SIDE)
     image, label = resize(image, size, cv2.INTER_LINEAR), resize_label(label, size)
     if rng.random() < 0.5:
-        image, label = cv2.transpose(image), cv2.transpose(label)
+        image, label = image.swapaxes(0, 1), label.T
     if (flip := int(rng.integers(-1, 3))) < 2:
         image, label = cv2.flip(image, flip), cv2.flip(label, flip)
     image = image.astype(np.float32)
@@ -71,7 +71,8 @@ def _colour_jitter(frame: WorkingFrame, rgb: bool, rng: np.random.Generator) -> 
 
 def paper_example(frame: WorkingFrame, rgb: bool, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The whole frame, with Bonnet's flip, gamma and box blur."""
-    image, label = frame.image.astype(np.float32), frame.label
+    image: np.ndarray = frame.image.astype(np.float32)
+    label = frame.label
     if rng.random() < 0.5:
         image, label = cv2.flip(image, 1), cv2.flip(label, 1)
     if rng.random() < 0.5:

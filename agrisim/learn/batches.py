@@ -98,7 +98,7 @@ class Batches:
         return total
 
     def _draws_before(self, step: int) -> np.ndarray:
-        """How many examples each source has given, which follows its share as closely as whole numbers can."""
+        """How many examples each source has given, as near its share as whole numbers allow."""
         left, share_left, draws = step * self._job.schedule.batch, 1.0, []
         for share in self._shares[:-1]:
             draws.append(round(left * min(1.0, share / share_left)))
@@ -116,7 +116,7 @@ class Batches:
                 frame = frames.in_turn(draw) if paper else frames.in_window(step, rng)
                 if frame.image.shape[2] != self.channels:
                     raise AgrisimError(
-                        f"{frames.source.name} has frames of {frame.image.shape[2]} channels where others have "
+                        f"{frames.source.name} has {frame.image.shape[2]} channels where others have "
                         f"{self.channels}: train on one camera's bands"
                     )
                 examples.append((paper_example if paper else quick_example)(frame, rgb, rng))

@@ -1,25 +1,37 @@
 """Scoring a model on labelled frames."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol
+
+import numpy as np
 
 from agrisim.datasets.read import Dataset
 from agrisim.datasets.read.layouts import SPLIT_FOLDERS
 from agrisim.datasets.read.leaks import Fingerprints, fingerprint
 from agrisim.errors import AgrisimError
-from agrisim.learn.inputs import FrameSource
+from agrisim.learn.inputs import FrameSource, Inputs
 from agrisim.learn.metrics import Tally
 from agrisim.learn.model import Model
 
 
+class Segmenter(Protocol):
+    inputs: Inputs
+
+    @property
+    def seen(self) -> list[str]:
+        """Fingerprints of the frames it learned from."""
+
+    def segment(self, image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray: ...
+
+
 def evaluate(
-    model: Model,
+    model: Segmenter,
     sources: Sequence[FrameSource],
     allow_seen: bool = False,
     tick: Callable[[int], None] = lambda _: None,
 ) -> dict[str, Any]:
     """Scores at the labels' own resolution. A frame that the model was trained on is refused."""
-    tally, seen, seen_frames = Tally(), Fingerprints(model.training.seen), 0
+    tally, seen, seen_frames = Tally(), Fingerprints(model.seen), 0
     for source in sources:
         for index in range(len(source)):
             frame = source.load(index, model.inputs.bands)
@@ -37,6 +49,11 @@ def evaluate(
     return tally.scores() | {"images_seen_in_training": seen_frames}
 
 
+def fingerprints(source: FrameSource, inputs: Inputs) -> Iterator[str]:
+    for index in range(len(source)):
+        yield fingerprint(inputs.image(source.load(index, inputs.bands), source.mm_per_pixel))
+
+
 def frames_to_score(model: Model, dataset: Dataset, split: str | None) -> tuple[str, Dataset]:
     """By default the dataset's most held-back split.
 
@@ -46,11 +63,8 @@ def frames_to_score(model: Model, dataset: Dataset, split: str | None) -> tuple[
         seen, trained = Fingerprints(model.training.seen), dataset.in_blocks().split("train")
         trained = trained.keep(
             [s for s in trained.samples if set(model.inputs.bands) <= set(s.bands)]
-        ).spread(8)
-        frames = (trained.load(index, model.inputs.bands) for index in range(len(trained)))
-        familiar = any(
-            fingerprint(model.inputs.image(frame, dataset.mm_per_pixel)) in seen for frame in frames
-        )
+        ).spread(32)
+        familiar = any(found in seen for found in fingerprints(trained, model.inputs))
         split = "test" if familiar else "all"
     split = (split or list(dataset.splits)[-1]).casefold()
     if split == "all":

@@ -106,35 +106,43 @@ class Inputs:
 
     def rescaled(self, source: FrameSource, long_side: int | None, resolution: float | None) -> Self:
         """With the scale that the user asked for, if any."""
-        if long_side is None and resolution is None:
-            return self
-        if self.paper:
-            raise AgrisimError(
-                "the paper schedule always works at 512×384: drop --long-side and --resolution"
-            )
         native = source.mm_per_pixel
-        if resolution is None:
-            assert long_side is not None
-            if not 16 <= long_side <= 65536:
-                raise AgrisimError("--long-side must be between 16 and 65536")
-            return replace(
-                self, long_side=long_side, mm_per_pixel=native and native * source.long_side / long_side
-            )
-        if long_side is not None or not 0 < resolution < math.inf:
-            raise AgrisimError("give either --long-side or a --resolution above zero")
-        if native is None:
-            raise AgrisimError(f"{source.name} does not record its ground resolution: add --mm-per-pixel")
-        side = max(16, round(source.long_side * native / resolution))
-        return replace(self, long_side=side, mm_per_pixel=resolution)
+        if resolution is not None:
+            if long_side is not None or not 0 < resolution < math.inf:
+                raise AgrisimError("give either --long-side or a --resolution above zero")
+            if native is None:
+                raise AgrisimError(f"{source.name} does not record its ground resolution: add --mm-per-pixel")
+            long_side = round(source.long_side * native / resolution)
+        if long_side is None:
+            return self
+        inputs = self._with_long_side(long_side)
+        return replace(inputs, mm_per_pixel=resolution or (native and native * source.long_side / long_side))
+
+    def zoom(self, native_mm: float | None) -> float | None:
+        """The factor that matches frames of this resolution on the ground, if it can be known."""
+        return native_mm / self.mm_per_pixel if native_mm and self.mm_per_pixel else None
+
+    def for_frames(self, native_mm: float | None, long_side: int | None) -> Self:
+        """For using a trained model on frames of which the user gave the resolution or the working size."""
+        if long_side is not None:
+            return replace(self._with_long_side(long_side), mm_per_pixel=None)
+        if native_mm is not None and not 0 < native_mm < math.inf:
+            raise AgrisimError("--mm-per-pixel must be above zero")
+        if native_mm and not self.mm_per_pixel:
+            raise AgrisimError("the model does not know its ground resolution: give --long-side instead")
+        return self
+
+    def _with_long_side(self, side: int) -> Self:
+        if self.paper:
+            raise AgrisimError("the paper schedule always works at 512×384: leave the scale as it is")
+        if not 16 <= side <= 65536:
+            raise AgrisimError(f"a long side of {side} pixels is outside 16 to 65536: check the scale")
+        return replace(self, long_side=side)
 
     def size_for(self, width: int, height: int, native_mm: float | None) -> tuple[int, int]:
         if self.paper:
             return PAPER_SIZE
-        factor = (
-            native_mm / self.mm_per_pixel
-            if native_mm and self.mm_per_pixel
-            else self.long_side / max(width, height)
-        )
+        factor = self.zoom(native_mm) or self.long_side / max(width, height)
         if width * height * factor**2 > MOST_WORKING_PIXELS:
             raise AgrisimError(
                 f"a {width}×{height} frame would be enlarged {factor:.0f} times: check the scale"
@@ -144,7 +152,7 @@ class Inputs:
     def describe_scale(self, native_mm: float | None) -> str:
         if self.paper:
             return "resized to 512×384"
-        if native_mm and self.mm_per_pixel:
+        if self.zoom(native_mm):
             return f"resized from {native_mm:.2f} to {self.mm_per_pixel:.2f} mm per pixel"
         return f"resized to a long side of {self.long_side} pixels"
 

@@ -43,19 +43,19 @@ class Job:
     def key(self) -> str:
         """The same for two jobs that train the same model, wherever their data lies."""
         bands = self.inputs.bands
-        feeds = [
-            (
-                f.source.identity(bands),
-                f.share,
-                self.loosens(f.source),
-                self.inputs.mm_per_pixel and f.source.mm_per_pixel,
-            )
-            for f in self.feeds
-        ]
-        validation = [source.identity(bands) for source in self.validation if self.schedule.is_paper]
+
+        def as_read(source: FrameSource) -> list:
+            return [source.identity(bands), self.inputs.zoom(source.mm_per_pixel) or self.inputs.long_side]
+
+        feeds = [[*as_read(feed.source), feed.share, self.loosens(feed.source)] for feed in self.feeds]
+        validation = [as_read(source) for source in self.validation if self.schedule.is_paper]
         init = self.init and file_digest(self.init, whole=True)
-        facts = [_TRAINER, feeds, asdict(self.inputs), asdict(self.schedule), self.seed, validation, init]
-        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+        facts = [_TRAINER, feeds, bands, asdict(self.schedule), self.seed, validation, init]
+        return digest(facts)
+
+
+def digest(facts: list) -> str:
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
 
 
 def mix(sources: list[FrameSource], real_share: float | None = 0.5) -> tuple[Feed, ...]:

@@ -22,7 +22,7 @@ def loosen(label: np.ndarray) -> np.ndarray:
     _, blobs, statistics, _ = cv2.connectedComponentsWithStats(weeds)
     large = statistics[:, cv2.CC_STAT_AREA] >= _SMALLEST_WEED
     large[0] = False
-    loose[large.take(blobs) & (loose == SOIL)] = WEED
+    loose[large.take(np.asarray(blobs, np.intp)) & (loose == SOIL)] = WEED
     crops = cv2.morphologyEx((label == CROP).view(np.uint8), cv2.MORPH_CLOSE, _disc(_WIDEST_GAP[CROP]))
     loose[crops.view(bool) & (loose == SOIL)] = CROP
     return loose

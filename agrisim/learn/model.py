@@ -78,6 +78,10 @@ class Model:
     channels: int
     training: Training = field(default_factory=Training)
 
+    @property
+    def seen(self) -> list[str]:
+        return self.training.seen
+
     def save(self, path: Path) -> None:
         facts = {"classes": CLASSES, "channels": self.channels, "inputs": asdict(self.inputs)}
         save_tensors(weights_path(path), self.net.state_dict(), facts | {"training": asdict(self.training)})

@@ -9,7 +9,7 @@ from agrisim.learn.bonnet import Bonnet
 from agrisim.learn.devices import training_dtype
 from agrisim.learn.fast import keep_freed_memory, training_logits
 
-# Bonnet's 60 frames a batch would need over 6 GB on a CPU. Batch norm saw only a GPU's share there too.
+# Bonnet splits its 60 frames over two GPUs. Two passes halve the memory, and batch norm sees as many.
 _MOST_PIXELS_AT_ONCE = 30 * 512 * 384
 
 

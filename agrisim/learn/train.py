@@ -12,7 +12,7 @@ from torch import nn
 from agrisim.errors import AgrisimError
 from agrisim.learn.batches import Batches
 from agrisim.learn.bonnet import Bonnet
-from agrisim.learn.evaluate import evaluate
+from agrisim.learn.evaluate import evaluate, fingerprints
 from agrisim.learn.job import Job
 from agrisim.learn.model import Model, Training, load_tensors, place, save_tensors, weights_path
 from agrisim.learn.step import Stepper
@@ -34,6 +34,9 @@ def train(
     try:
         with FileLock(path.with_name(f".{path.stem}.lock"), timeout=0):
             if path.exists() and (model := Model.load(path, device)).training.key == job.key:
+                if model.inputs != job.inputs:  # The same pixels, but more is known about their scale.
+                    model.inputs = job.inputs
+                    model.save(path)
                 return model
             foreign = checkpoint.exists() and load_tensors(checkpoint)[1].get("key") != job.key
             if (path.exists() or foreign) and not overwrite:
@@ -94,6 +97,9 @@ class _Run:
         return self.model
 
     def _validate(self) -> None:
+        if not self.best:  # Frames that pick the checkpoint are no fair test either.
+            for source in self.job.validation:
+                self.batches.seen.update(fingerprints(source, self.job.inputs))
         self.net.eval()
         score = evaluate(self.model, self.job.validation, allow_seen=True)["pooled"]["iou"]["mean"] or 0.0
         self.net.train()

@@ -103,7 +103,7 @@ class Dataset:
         samples = tuple(
             replace(sample, split=split) for sample, split in zip(self.samples, splits, strict=True)
         )
-        note = f"split in blocks, with {splits.count(None)} frame(s) left out between them since neighbours overlap"
+        note = f"split in blocks, with {splits.count(None)} frame(s) left out where blocks meet"
         return replace(self, samples=samples, notes=(*self.notes, note))
 
     def with_splits(self) -> Self:
@@ -177,7 +177,7 @@ def find_images(path: Path, bands: tuple[str, ...]) -> list[Sample]:
     if not path.exists():
         raise AgrisimError(f"{path} does not exist: give an image or a folder")
     folder = path.parent if path.is_file() else path
-    found: dict[str, dict[str, Path]] = {}
+    found: list[Sample] = []
     if direct := images_in(folder) if path.is_dir() else {path.stem.casefold(): path}:
         # Further bands lie in folders beside this one, under the same name with or without the band's.
         affixes = "|".join(rf"^{band}_|_{band}$" for band in map(re.escape, bands))
@@ -185,7 +185,8 @@ def find_images(path: Path, bands: tuple[str, ...]) -> list[Sample]:
         others = {band: images_in(siblings.get(band), affixes) for band in bands[1:]}
         for key, file in direct.items():
             shared = re.sub(affixes, "", key)
-            found[file.stem] = {bands[0]: file} | {b: fs[shared] for b, fs in others.items() if shared in fs}
+            partners = {band: files[shared] for band, files in others.items() if shared in files}
+            found.append(Sample(file.stem, {bands[0]: file} | partners))
     else:
         for where, part in find_parts(path):
             for key, file in next(
@@ -193,7 +194,14 @@ def find_images(path: Path, bands: tuple[str, ...]) -> list[Sample]:
             ).items():
                 stem = file.stem if file.stem.casefold() == key else key
                 name = (where.relative_to(path) / stem).as_posix()
-                found[name] = {band: files[key] for band, files in part.bands.items() if key in files}
+                files = {band: files[key] for band, files in part.bands.items() if key in files}
+                found.append(Sample(name, files, meta=part.meta and part.meta / f"{stem}.json"))
     if not found:
         raise AgrisimError(f"no PNG, JPEG or TIFF images in {path}")
-    return [Sample(name, files) for name, files in found.items()]
+    for sample in found:
+        if missing := [band for band in bands if band not in sample.bands]:
+            raise AgrisimError(
+                f"{sample.image} has no {missing[0]} band, which the model needs: "
+                f"put it under the same name in a {missing[0]}/ folder beside the image's folder"
+            )
+    return found

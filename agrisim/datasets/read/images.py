@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import cv2
+import imagecodecs
 import numpy as np
 import tifffile
 from PIL import Image
@@ -16,6 +16,9 @@ from agrisim.errors import AgrisimError
 MOST_PIXELS = 170_000_000
 _TIFF = (".tif", ".tiff")
 SUFFIXES = (".png", ".jpg", ".jpeg", *_TIFF)
+_ORIENTATION = 274
+
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MOST_PIXELS is the limit here.
 
 
 def natural_order(name: str) -> list[str]:
@@ -54,8 +57,7 @@ def images_in(folder: Path | None, strip: str = "$^") -> dict[str, Path]:
 @contextmanager
 def decoding(path: Path) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            yield
+        yield
     except (AgrisimError, MemoryError):
         raise
     except Image.DecompressionBombError:
@@ -88,14 +90,7 @@ def read_band(path: Path, band: str) -> np.ndarray:
     """An upright 8- or 16-bit image: H×W×3 for `rgb`, H×W×C for `multispectral`, otherwise H×W."""
     image_size(path)
     with decoding(path):
-        if path.suffix.lower() in _TIFF:
-            pixels = _read_tiff(path)
-        else:
-            # Pillow would drop the low byte of 16-bit colour.
-            decoded = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
-            if decoded is None:
-                raise ValueError("not decoded")
-            pixels = cv2.cvtColor(decoded, cv2.COLOR_BGR2RGB) if decoded.ndim == 3 else decoded[..., None]
+        pixels = _upright(*(_read_tiff if path.suffix.lower() in _TIFF else _read_photo)(path))
     if pixels.dtype not in (np.uint8, np.uint16):
         raise AgrisimError(f"{path} holds {pixels.dtype} values: save it with 8 or 16 bits")
     if band == "multispectral":
@@ -111,13 +106,27 @@ def read_band(path: Path, band: str) -> np.ndarray:
     return np.ascontiguousarray(pixels[..., 0])
 
 
-def _read_tiff(path: Path) -> np.ndarray:
+def _read_photo(path: Path) -> tuple[np.ndarray, int]:
+    with Image.open(path) as image:
+        if image.format != "PNG":
+            pixels = np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
+            return pixels, image.getexif().get(_ORIENTATION, 1)
+        # Pillow would drop the low byte of 16-bit colour, and decode every pixel just to look for EXIF.
+        exif = Image.Exif()
+        exif.load(image.info.get("exif", b""))
+        return imagecodecs.png_decode(path.read_bytes()), exif.get(_ORIENTATION, 1)
+
+
+def _read_tiff(path: Path) -> tuple[np.ndarray, int]:
     with tifffile.TiffFile(path) as tiff:
         series = tiff.series[0]
         pixels = np.moveaxis(series.asarray(), (series.axes.index("Y"), series.axes.index("X")), (0, 1))
-        orientation = int(tiff.pages.first.tags.valueof("Orientation", 1))
+        return pixels, int(tiff.pages.first.tags.valueof(_ORIENTATION, 1))
+
+
+def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     pixels = pixels.reshape(*pixels.shape[:2], -1)
-    if orientation > 4:
+    if orientation in (5, 6, 7, 8):
         pixels = pixels.swapaxes(0, 1)
     rows = -1 if orientation in (3, 4, 7, 8) else 1
     columns = -1 if orientation in (2, 3, 6, 7) else 1

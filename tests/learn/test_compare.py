@@ -1,0 +1,123 @@
+import csv
+import json
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+from filelock import FileLock
+
+from agrisim.datasets.read import Dataset, open_dataset
+from agrisim.datasets.read.sample import Sample
+from agrisim.errors import AgrisimError
+from agrisim.learn.compare import arms
+from agrisim.learn.compare.arms import Options, plan_comparison
+from agrisim.learn.compare.runner import Runner
+from agrisim.learn.job import Job
+
+
+def test_compare_reports_every_arm_and_reuses_runs(agrisim, real, rendered, tmp_path):
+    odd = shutil.copytree(rendered, tmp_path / "=<b>$x^$")
+    out = tmp_path / "out"
+    common = ("compare --steps 2 --real", real, "--out", out)
+    agrisim(*common, "--bands rgb --seeds 2")
+    first = {path: path.stat().st_mtime_ns for path in out.glob("runs/*/*.safetensors")}
+    assert len(first) == 2
+    table = agrisim(*common, "--synthetic", odd, "--label-counts 2").stdout
+    assert all(path.stat().st_mtime_ns == stamp for path, stamp in first.items())
+
+    rows = {
+        (row["name"], row["bands"]): row for row in json.loads((out / "results.json").read_text())["arms"]
+    }
+    assert len(rows) == 12
+    assert all(name in table for name, _ in rows)
+    synthetic, mixed = (rows[f"{kind}: {odd.name}", "RGB+NIR"] for kind in ("synthetic", "mixed"))
+    assert (synthetic["real_share"], synthetic["runs"][0]["real_labels"], mixed["real_share"]) == (
+        0,
+        False,
+        50,
+    )
+    mean = {key: row["scores"]["pooled_iou_mean"]["mean"] for key, row in rows.items()}
+    assert mixed["nir_gain"]["mean"] == mean[mixed["name"], "RGB+NIR"] - mean[mixed["name"], "RGB"]
+    assert mixed["percent_of_real"]["mean"] == 100 * mean[mixed["name"], "RGB+NIR"] / mean["real", "RGB+NIR"]
+    assert rows["real, 2 labelled", "RGB"]["runs"][0]["frames"] == [2]
+    assert rows["NDVI threshold", "RGB+NIR"]["scores"]["pooled_iou_soil"]["mean"] > 95
+
+    assert len(list(csv.DictReader((out / "results.csv").read_text().splitlines()))) == 12
+    page = (out / "report.html").read_text()
+    assert "<b>$x" not in page
+    assert "&lt;b&gt;$x^$" in page
+    assert page.count("image/svg+xml") == 3
+    assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
+
+    agrisim(*common, "--bands rgb --seeds 2")
+    spread = json.loads((out / "results.json").read_text())["arms"][0]["scores"]["pooled_iou_mean"]
+    assert spread["sd"] == pytest.approx((spread["max"] - spread["min"]) / 2**0.5)
+
+
+def test_a_run_that_another_process_holds_is_left_for_last(real, tmp_path):
+    plan = plan_comparison(open_dataset(real), [], Options(steps=1, bands=("rgb",)))
+    arm = plan.arms[0]
+    (tmp_path / "runs" / arm.job.key).mkdir(parents=True)
+    held = FileLock(tmp_path / "runs" / arm.job.key / ".run.lock")
+    held.acquire()
+    runner, order = Runner(plan.test, tmp_path, torch.device("cpu")), []
+    quiet = runner.watch
+
+    def watch(title, steps):
+        order.append(title[-1])
+        held.release()
+        return quiet(title, steps)
+
+    runner.watch = watch
+    assert [run["seed"] for run in runner.run([arm], [0, 1])[arm]] == [0, 1]
+    assert order == ["1", "0"]
+
+
+def test_synthetic_arms_hold_no_real_frame(real, rendered):
+    plan = plan_comparison(open_dataset(real), [open_dataset(rendered)], Options(schedule="paper"))
+    jobs = [arm.job for arm in plan.arms if arm.kind == "synthetic"]
+    sources = [source for job in jobs for source in (*job.validation, *(feed.source for feed in job.feeds))]
+    assert {source.root for source in sources} == {rendered}
+    assert len({arm.job.schedule for arm in plan.arms if isinstance(arm.job, Job)}) == 1
+    with pytest.raises(AgrisimError, match="also the test image"):
+        plan_comparison(open_dataset(real), [open_dataset(real / "train")], Options())
+
+
+def test_a_footprint_rescales_synthetic_frames_only(real, rendered):
+    plain, measured = (
+        plan_comparison(open_dataset(real), [open_dataset(rendered)], Options(footprint=metres)).arms
+        for metres in (None, 0.064)
+    )
+    assert measured[0].job.inputs.size_for(64, 48, native_mm=2) == (128, 96)
+    assert all(
+        (a.job.key == b.job.key) == (a.synthetic is None) for a, b in zip(plain, measured, strict=True)
+    )
+
+
+def test_the_papers_protocol(real, monkeypatch):
+    monkeypatch.setattr(arms, "refuse_shared_files", lambda *_: None)
+    files = open_dataset(real).samples[0].bands
+    bonn = Dataset(Path("bonn"), "", tuple(Sample(f"day{i // 1000}/{i}", files) for i in range(3000)))
+    synthetic = replace(bonn, root=Path("rendered"), samples=bonn.samples[:1100])
+    plan = plan_comparison(bonn, [synthetic], Options(paper_protocol=True))
+    sizes = {
+        arm.kind: (
+            [len(feed.source) for feed in arm.job.feeds],
+            [len(source) for source in arm.job.validation],
+        )
+        for arm in plan.arms
+        if isinstance(arm.job, Job)
+    }
+    assert sizes == {"real": ([734], [150]), "synthetic": ([734], [150]), "mixed": ([100, 734], [100, 150])}
+    assert len(plan.test) == 820
+    with pytest.raises(AgrisimError, match="needs 734 train frames"):
+        plan_comparison(open_dataset(real), [], Options(paper_protocol=True))
+
+
+def test_someone_elses_report_is_left_alone(agrisim, real, tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    assert "another --out" in agrisim("compare --real", real, "--out", tmp_path, status=1).stderr
+    assert (tmp_path / "report.html").read_text() == "mine"
