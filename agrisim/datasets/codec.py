@@ -2,6 +2,7 @@
 
 import io
 import struct
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,15 +55,18 @@ def encode_tiff(pixels: np.ndarray) -> bytes:
     pixels = np.ascontiguousarray(pixels)
     if pixels.shape[2:] == (1,):
         pixels = pixels[..., 0]
+    vectors = pixels.shape[2:] == (3,) and pixels.dtype.kind == "f"
+    # Normals shrink by under a tenth, so they are only wrapped.
+    strip = zlib.compress(pixels.data, 0) if vectors else isal_zlib.compress(pixels.data, 1)
     file = io.BytesIO()
     tifffile.imwrite(
         file,
-        iter([isal_zlib.compress(pixels.data, 1)]),
+        iter([strip]),
         shape=pixels.shape,
         dtype=pixels.dtype,
         compression="zlib",
         rowsperstrip=len(pixels),
-        photometric="rgb" if pixels.shape[2:] == (3,) and pixels.dtype.kind == "f" else "minisblack",
+        photometric="rgb" if vectors else "minisblack",
         planarconfig="contig" if pixels.ndim == 3 else None,
         metadata=None,
     )
