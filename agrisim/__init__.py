@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from agrisim.recipe import Recipe
     from agrisim.recipe.camera import Camera
     from agrisim.recipe.settings import Lamps, Sensor, Soil, Sun
+    from agrisim.render.gltf import export_gltf
     from agrisim.render.materials import Material
     from agrisim.render.renderer import Renderer
     from agrisim.scene.scene import Scene
@@ -26,11 +27,13 @@ __all__ = [
     "Sensor",
     "Soil",
     "Sun",
+    "export_gltf",
 ]
 
 # Imported on first use, so that the command line starts at once and training needs no OpenGL.
 _HOMES = {
     "AgrisimError": "errors",
+    "export_gltf": "render.gltf",
     "Camera": "recipe.camera",
     "Frame": "frame",
     "Material": "render.materials",

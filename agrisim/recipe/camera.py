@@ -47,8 +47,8 @@ class CameraModel(_HasBands):
     image_width: int = number(..., MIN_SIDE, MAX_SIDE, "Pixels")
     image_height: int = number(..., MIN_SIDE, MAX_SIDE, "Pixels")
     fov: float = number(..., 1, 120, "Degrees across the longer side")
-    red: Band = Band(centre=615, width=70)
-    green: Band = Band(centre=540, width=80)
+    red: Band = Band(centre=625, width=70)
+    green: Band = Band(centre=540, width=70)
     blue: Band = Band(centre=460, width=70)
 
 

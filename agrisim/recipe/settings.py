@@ -6,7 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from agrisim.recipe.camera import Camera
 from agrisim.recipe.model import Model, number
-from agrisim.recipe.species import load_species
+from agrisim.recipe.species import known_species
 
 COMMON_WEEDS = {
     "chenopodium_album": 3.0,
@@ -53,8 +53,7 @@ class Crop(Condition):
     @field_validator("species")
     @classmethod
     def _exists(cls, name: str) -> str:
-        load_species(name)
-        return name
+        return known_species(name)
 
 
 class Weeds(Condition):
@@ -79,8 +78,7 @@ class Weeds(Condition):
     @field_validator("species")
     @classmethod
     def _exist(cls, species: dict[str, float]) -> dict[str, float]:
-        for name in species:
-            load_species(name)
+        species = {known_species(name): weight for name, weight in species.items()}
         if not any(species.values()):
             raise ValueError("at least one species needs a weight that is always above 0")
         return species
@@ -150,7 +148,7 @@ class Sensor(Model):
     tint: float = number(0.0, -1, 1, "White balance error: stops more green")
     saturation: float = number(1.0, 0, 2.5, "1 leaves the bands as measured")
     gamma: float = number(2.2, 1, 3, "1 is linear")
-    contrast: float = number(0.0, 0, 1, "Strength of the S-curve")
+    contrast: float = number(0.0, 0, 2, "Strength of the S-curve")
     flare: float = number(0.0, 0, 0.2, "Stray light that lifts the blacks")
     vignetting: float = number(0.1, 0, 0.9, "Share of the light lost in the corners")
     blur: float = number(0.55, 0, 8, "Lens blur and defocus: standard deviation, pixels")

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from agrisim.recipe.model import Model, number
-from agrisim.recipe.yamlfile import find_asset
+from agrisim.recipe.yamlfile import find_asset, is_file_name
 from agrisim.resources import ASSETS
 
 MAX_RANK = 40
@@ -20,6 +20,7 @@ class LeafShape(Model):
     width: float = number(0.4, 0.02, 1.2, "Width over length, petiole included")
     petiole: float = number(0.3, 0, 0.8, "The petiole's share of the length")
     stalk: float = number(0.03, 0.005, 0.2, "The petiole's width over the leaf's length")
+    wings: float = number(0.01, 0.01, 1, "How far the blade runs down the petiole, over the blade's length")
     widest: float = number(0.45, 0.1, 0.9, "Where along the blade it is widest")
     tip: float = number(0.6, 0.2, 2, "0.5 is round, 1 and above pointed")
     teeth: int = number(0, 0, 30, "Teeth or lobes on each side")
@@ -35,6 +36,7 @@ class LeafShape(Model):
 
 class Species(Model):
     description: str = Field("", description="Free text")
+    id: int | None = number(None, 1, 127, "Shipped species only: its lasting number in the `species` layer")
     role: Literal["crop", "weed"] = Field("weed", description="Its class when placed singly")
     shapes: tuple[LeafShape, ...] = Field(min_length=1, max_length=4, description="True leaves, in order")
     lengths: dict[Annotated[int, Field(ge=1, le=MAX_RANK)], Annotated[float, Field(gt=0, le=2)]] = Field(
@@ -50,8 +52,8 @@ class Species(Model):
     pitch_young: float = number(55.0, -20, 90, "Degrees above level at a new leaf's base")
     pitch_old: float = number(20.0, -20, 90, "The same for an old leaf")
     arch: float = number(30.0, -60, 180, "Degrees that an old leaf bends down along its length")
-    fold: float = number(12.0, -45, 60, "Degrees that each half rises from the midrib")
-    twist: float = number(15.0, 0, 120, "Typical twist along a leaf, degrees")
+    fold: float = number(17.0, -45, 60, "Degrees that each half rises from the midrib")
+    twist: float = number(20.0, 0, 120, "Typical twist along a leaf, degrees")
     sway: float = number(0.08, 0, 0.5, "Typical sideways bend over length")
     disorder: float = number(1.0, 0, 3, "Scales the scatter of leaf directions")
     length_spread: float = number(0.12, 0, 0.6, "Scatter of leaf lengths")
@@ -75,6 +77,18 @@ def species_file(name: str) -> Path:
 
 def shipped_species() -> list[str]:
     return sorted(path.stem for path in (ASSETS / "species").glob("*.yaml"))
+
+
+@functools.cache
+def species_ids() -> dict[str, int | None]:
+    return {name: load_species(name).id for name in shipped_species()}
+
+
+@functools.cache
+def known_species(name: str) -> str:
+    """The name as agrisim spells it. Refuses a species that does not load."""
+    load_species(name)
+    return name if is_file_name(name) else species_file(name).stem
 
 
 @functools.cache

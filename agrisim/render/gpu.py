@@ -1,4 +1,4 @@
-"""One context's programs, grids and targets, each made once, and the values that draws take by name."""
+"""One context's programs, shapes and targets, each made once, and the values that draws take by name."""
 
 import re
 from collections.abc import Sequence
@@ -9,10 +9,11 @@ import moderngl
 import numpy as np
 
 from agrisim.errors import AgrisimError
+from agrisim.render.geometry import Geometry, Shape
 from agrisim.resources import SHADERS
 
 _NUMPY_TYPES = {"f1": np.uint8, "nu2": np.uint16, "f4": np.float32}
-SCREEN_GRID = (32, 32)
+_SCREEN_GRID = (16, 16)
 
 
 def shader_source(name: str, materials: str = "", defines: str = "") -> str:
@@ -29,16 +30,6 @@ def shader_source(name: str, materials: str = "", defines: str = "") -> str:
     return f"#version 330 core\n{defines}\n{expand(name)}"
 
 
-def grid_mesh(columns: int, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Points from -1 to 1 across and 0 to 1 along, and their triangles."""
-    points = np.dstack(np.meshgrid(np.linspace(-1, 1, columns + 1), np.linspace(0, 1, rows + 1))).reshape(
-        -1, 2
-    )
-    corner = (np.arange(rows)[:, None] * (columns + 1) + np.arange(columns)).reshape(-1, 1)
-    triangles = corner + np.array([0, 1, columns + 2, 0, columns + 2, columns + 1])
-    return points.astype(np.float32), triangles.reshape(-1, 3).astype(np.uint32)
-
-
 class Gpu:
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
@@ -46,42 +37,68 @@ class Gpu:
         """Uniforms and textures by their name in GLSL. A program takes those that it declares."""
         self._programs: dict[tuple, moderngl.Program] = {}
         self._arrays: dict[tuple, moderngl.VertexArray] = {}
-        self._grids: dict[tuple[int, int], tuple[moderngl.Buffer, moderngl.Buffer]] = {}
+        self._geometries: dict[Shape, Geometry] = {}
         self._targets: dict[tuple, moderngl.Texture] = {}
         self._framebuffers: dict[tuple, moderngl.Framebuffer] = {}
 
     def program(
-        self, vertex: str, fragment: str | None, materials: str = "", defines: str = "", **options: Any
+        self,
+        vertex: str,
+        fragment: str | None,
+        materials: str = "",
+        defines: str = "",
+        mesh: bool = False,
+        **options: Any,
     ) -> moderngl.Program:
-        key = (vertex, fragment, materials, defines)
+        key = (vertex, fragment, materials, defines, mesh)
         if key not in self._programs:
             try:
                 self._programs[key] = self.context.program(
-                    vertex_shader=shader_source(vertex),
+                    vertex_shader=shader_source(vertex, defines="#define MESH" * mesh),
                     fragment_shader=fragment and shader_source(fragment, materials, defines),
                     **options,
                 )
             except moderngl.Error as error:
                 reasons = [line for line in str(error).splitlines() if "error" in line.lower()]
-                raise AgrisimError(f"a shader does not compile: {(reasons or [error])[0]}") from error
+                raise AgrisimError(
+                    f"a shader does not compile: {reasons[0] if reasons else error}"
+                ) from error
         return self._programs[key]
 
-    def array(
-        self, program: moderngl.Program, grid: tuple[int, int], *instances: tuple
-    ) -> moderngl.VertexArray:
-        """The grid, ready to draw with the program and the current values."""
-        if grid not in self._grids:
-            points, triangles = grid_mesh(*grid)
-            self._grids[grid] = self.context.buffer(points), self.context.buffer(triangles)
-        key = (program.glo, grid, *(buffer.glo for buffer, *_ in instances))
+    def array(self, program: moderngl.Program, shape: Shape, *instances: tuple) -> moderngl.VertexArray:
+        """The shape, ready to draw with the program and the current values."""
+        if shape not in self._geometries:
+            self._geometries[shape] = Geometry.upload(self.context, shape)
+        geometry = self._geometries[shape]
+        key = (shape, program.glo, *(buffer.glo for buffer, *_ in instances))
         if key not in self._arrays:
-            points_buffer, indices = self._grids[grid]
-            content = [(points_buffer, "2f", "grid"), *instances]
-            self._arrays[key] = self.context.vertex_array(program, content, indices, skip_errors=True)
-        self.bind(program)
+            content = [geometry.content, *instances]
+            self._arrays[key] = self.context.vertex_array(
+                program, content, geometry.indices, skip_errors=True
+            )
+        self.values |= geometry.textures
+        self._bind(program)
         return self._arrays[key]
 
-    def bind(self, program: moderngl.Program) -> None:
+    def forget(self, shape: Shape) -> None:
+        for key in [key for key in self._arrays if key[0] == shape]:
+            self._arrays.pop(key).release()
+        if shape in self._geometries:
+            self._geometries.pop(shape).release()
+
+    def start(
+        self,
+        targets: Sequence[moderngl.Texture],
+        depth: moderngl.Texture | None = None,
+        flags: int = moderngl.NOTHING,
+    ) -> moderngl.Framebuffer:
+        """Make these the targets of what is drawn next."""
+        framebuffer = self._framebuffer(targets, depth)
+        framebuffer.use()
+        self.context.enable_only(flags)
+        return framebuffer
+
+    def _bind(self, program: moderngl.Program) -> None:
         unit = 0
         for name in program:
             if not isinstance(uniform := program[name], moderngl.Uniform):
@@ -107,12 +124,11 @@ class Gpu:
         defines: str = "",
     ) -> None:
         """Run a shader over every pixel of the targets."""
-        self.framebuffer(targets).use()
-        self.context.enable_only(moderngl.NOTHING)
-        self.array(self.program(vertex, fragment, materials, defines), SCREEN_GRID).render()
+        self.start(targets)
+        self.array(self.program(vertex, fragment, materials, defines), _SCREEN_GRID).render()
 
     def target(
-        self, name: str, size: tuple[int, int], channels: int = 1, dtype: str = "f4"
+        self, name: str, size: tuple[int, int], channels: int = 1, dtype: str = "f4", smooth: bool = False
     ) -> moderngl.Texture:
         """A texture to draw into, which shaders then find under `name`. The dtype "depth" makes a depth buffer."""
         key = (name, channels, dtype)
@@ -131,11 +147,12 @@ class Gpu:
                 # Three-channel formats need not be drawable.
                 texture = self.context.texture(size, 4 if channels == 3 else channels, dtype=dtype)
             texture.repeat_x = texture.repeat_y = False
+            texture.filter = (moderngl.LINEAR if smooth else moderngl.NEAREST,) * 2
             self._targets[key] = texture
         self.values[name] = self._targets[key]
         return self._targets[key]
 
-    def framebuffer(
+    def _framebuffer(
         self, targets: Sequence[moderngl.Texture], depth: moderngl.Texture | None = None
     ) -> moderngl.Framebuffer:
         key = (*(target.glo for target in targets), depth and depth.glo)
@@ -154,7 +171,7 @@ class Gpu:
     def read(self, target: moderngl.Texture, channels: int = 1) -> np.ndarray:
         # Reading all of a target's channels is a plain copy; fewer is a slow conversion.
         pixels = np.empty((target.height, target.width, target.components), _NUMPY_TYPES[target.dtype])
-        self.framebuffer([target]).read_into(pixels, components=target.components, dtype=target.dtype)
+        self._framebuffer([target]).read_into(pixels, components=target.components, dtype=target.dtype)
         if channels == 1:
             return pixels[..., 0]
         return pixels if channels == target.components else cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)

@@ -6,13 +6,15 @@ import moderngl
 import numpy as np
 
 from agrisim.render.cards import Cards
-from agrisim.render.gpu import Gpu, grid_mesh
+from agrisim.render.geometry import grid_mesh
+from agrisim.render.gpu import Gpu
+from agrisim.scene.objects import Part
 from agrisim.scene.spectra import SURFACE_REFLECTANCE, BandOptics
 
 
 @dataclass(frozen=True, eq=False)
 class Meshes:
-    """Everything above the soil, bent and in world space. Bands are red, green, blue and NIR."""
+    """Leaves, stems and clutter, bent and in world space. Bands are red, green, blue and NIR."""
 
     vertices: np.ndarray
     faces: np.ndarray
@@ -29,37 +31,31 @@ class Meshes:
 
 
 def bend_cards(gpu: Gpu, batch: Cards, optics: BandOptics) -> Meshes:
-    program = gpu.program("geometry/export.vert", None, varyings=("position", "uv"))
-    gpu.framebuffer([gpu.target("unused", (1, 1))]).use()
+    gpu.start([gpu.target("unused", (1, 1))])
     points, faces, owners = [np.zeros((0, 5), np.float32)], [np.zeros((0, 3), np.int64)], [np.zeros(0, int)]
-    for grid, chosen in batch.by_grid.items():
-        if not len(chosen):
+    for shape, chosen, array in batch.arrays("geometry/export.vert", None, varyings=("position", "uv")):
+        if isinstance(shape, Part):
             continue
-        corners, triangles = grid_mesh(*grid)
+        corners, triangles = grid_mesh(*shape)
         # The array is indexed, so each triangle's corners come back; keep one copy of each.
         bent = gpu.context.buffer(reserve=len(chosen) * triangles.size * 20)
-        batch.array(program, grid).transform(bent, moderngl.POINTS, instances=len(chosen))
-        once = np.unique(triangles, return_index=True)[1]
-        start = sum(map(len, points)) + np.arange(len(chosen))[:, None, None] * len(corners)
-        points.append(
-            np.frombuffer(bent.read(), np.float32).reshape(len(chosen), -1, 5)[:, once].reshape(-1, 5)
-        )
+        array.transform(bent, moderngl.POINTS, instances=len(chosen))
+        per_card = np.frombuffer(bent.read(), np.float32).reshape(len(chosen), -1, 5)
         bent.release()
+        start = sum(map(len, points)) + np.arange(len(chosen))[:, None, None] * len(corners)
+        points.append(per_card[:, np.unique(triangles, return_index=True)[1]].reshape(-1, 5))
         faces.append((start + triangles).reshape(-1, 3))
         owners.append(np.repeat(chosen, len(corners)))
     vertices, owner = np.concatenate(points), np.concatenate(owners)
     label = batch.cards["label"][owner]
-    reflectance = (
-        batch.colours(optics, first_group=True)[0][owner] + SURFACE_REFLECTANCE / 2 * (label > 0)[:, None]
-    )
-    atlas = batch.atlas
+    body = batch.colours(optics, first_group=True)[0][owner]
     return Meshes(
-        vertices[:, :3],
-        np.concatenate(faces),
-        vertices[:, 3:],
-        reflectance,
-        label,
-        atlas.colour,
-        atlas.relief[..., 2],
-        optics.soil,
+        vertices=vertices[:, :3],
+        faces=np.concatenate(faces),
+        uv=vertices[:, 3:],
+        reflectance=body + SURFACE_REFLECTANCE / 2 * (label > 0)[:, None],
+        label=label,
+        atlas=batch.atlas.colour,
+        mask=batch.atlas.mask,
+        soil_reflectance=optics.soil,
     )

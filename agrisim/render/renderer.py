@@ -10,13 +10,15 @@ import numpy as np
 from agrisim.errors import AgrisimError, suggest
 from agrisim.frame import Frame
 from agrisim.render import sensor, uniforms
-from agrisim.render.annotate import Census, describe_view, visible_shares
+from agrisim.render.annotate import Census, describe_view
 from agrisim.render.cards import Cards
 from agrisim.render.context import open_context
 from agrisim.render.gpu import Gpu
 from agrisim.render.materials import CARD, DIRECT_LAYERS, LABEL, RADIANCE, Material, Pass, compose_materials
 from agrisim.render.meshes import Meshes, bend_cards
-from agrisim.render.soil import Ground
+from agrisim.render.shadows import draw_ground_maps, shadow_taps
+from agrisim.render.soil import MARCH_STEPS, Ground
+from agrisim.render.visibility import visible_shares
 from agrisim.scene.layout import Layout, lay_out
 from agrisim.scene.scene import Scene
 from agrisim.scene.spectra import BandOptics
@@ -89,7 +91,7 @@ class Renderer:
         direct = {name: one for name, one in DIRECT_LAYERS.items() if name in wanted}
         shaded = bool(wanted - {"label", *_INSTANCE_LAYERS})
         gpu.values |= uniforms.camera_values(layout.view) | uniforms.light_values(scene.light)
-        self._cards.draw_ground_maps(scene.light, shaded)
+        draw_ground_maps(gpu, self._cards, layout.view, scene.light, shaded)
         if shaded:
             self._ground.shape(scene, layout.view)
 
@@ -112,31 +114,35 @@ class Renderer:
             self._cards.load_colours(optics, first)
 
             read = {"label": LABEL, **direct} if first else {}
-            self._draw(layout, [*[RADIANCE] * bool(developed), *read.values(), *[CARD] * first], first)
+            self._draw(scene, layout, [*[RADIANCE] * bool(developed), *read.values(), *[CARD] * first], first)
             gains = sensor.exposures(scene, optics, self._leaf_cover(layout), from_photo, first)
             for name, channel in developed.items():
                 images[name] = sensor.develop(gpu, scene, name, channel, bands, gains)
             for name, one in (own if first else {}).items():
-                self._draw(layout, [one], first)
+                self._draw(scene, layout, [one], first)
                 read[name] = one
             images |= {
                 name: gpu.read(gpu.values[one.name], one.material.channels) for name, one in read.items()
             }
         return images
 
-    def _draw(self, layout: Layout, passes: list[Pass], first_group: bool) -> None:
+    def _draw(self, scene: Scene, layout: Layout, passes: list[Pass], first_group: bool) -> None:
         """Rasterise the scene once, with each pass's material into its own target."""
         gpu, size = self._gpu, (layout.view.lens.width, layout.view.lens.height)
-        targets = {one: gpu.target(one.name, size, one.material.channels, one.dtype) for one in passes}
+        targets = {
+            one: gpu.target(one.name, size, one.material.channels, one.dtype, smooth=one is RADIANCE)
+            for one in passes
+        }
+        taps = shadow_taps(scene.light)
+        defines = f"#define SHADOW_TAPS {taps}\n#define MARCH_STEPS {MARCH_STEPS if taps else 0}"
         if on_soil := tuple(one for one in passes if not one.zero_on_soil):
-            self._ground.draw([targets[one] for one in on_soil], compose_materials(on_soil), first_group)
+            self._ground.draw(
+                [targets[one] for one in on_soil], compose_materials(on_soil), defines, first_group
+            )
         depth = gpu.target("depth_buffer", size, dtype="depth")
-        gpu.framebuffer([targets[one] for one in passes if one.zero_on_soil], depth).clear()
-        gpu.framebuffer(list(targets.values()), depth).use()
-        gpu.context.enable_only(moderngl.DEPTH_TEST)
-        self._cards.draw(
-            gpu.program("geometry/card.vert", "geometry/card.frag", compose_materials(tuple(passes)))
-        )
+        gpu.start([targets[one] for one in passes if one.zero_on_soil], depth).clear()
+        gpu.start(list(targets.values()), depth, moderngl.DEPTH_TEST)
+        self._cards.draw("card", compose_materials(tuple(passes)), defines)
 
     def _leaf_cover(self, layout: Layout) -> float:
         """Roughly the share of the frame under leaves."""

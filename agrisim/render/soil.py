@@ -14,12 +14,17 @@ from agrisim.scene.dice import key_of
 from agrisim.scene.scene import Scene
 from agrisim.scene.textures import photos, shipped
 from agrisim.scene.textures.soil_painter import SIDE, TILES
-from agrisim.scene.view import View
+from agrisim.scene.view import View, plane_rotation
 
 # Each layer's tile, and its texel in metres at a clod size of 1.
-_LAYERS = (("clods", 0.0009), ("crumbs", 0.00077), ("lumps", 0.00131), ("crumbs", 0.00029))
+_LAYERS = {
+    "clod_tile": ("clods", 0.001),
+    "crumb_tile": ("crumbs", 0.00083),
+    "lump_tile": ("lumps", 0.00131),
+    "grain_tile": ("crumbs", 0.00029),
+}
 _TILE_LEVELS = 6
-_MARCH_STEPS = 6
+MARCH_STEPS = 6
 
 
 class Ground:
@@ -28,16 +33,13 @@ class Ground:
         self._photo: Photo | None = None
         self.photo_level: np.ndarray | None = None
         """The mean reflectance of the soil photo in use."""
-        for tile, name in (("clods", "clod_tile"), ("crumbs", "crumb_tile"), ("lumps", "lump_tile")):
-            gpu.values[name] = gpu.upload(
-                cv2.cvtColor(shipped.soil_tile(tile), cv2.COLOR_RGB2RGBA), _TILE_LEVELS
-            )
+        self._tiles: dict[tuple[str, int], moderngl.Texture] = {}
 
     def shape(self, scene: Scene, view: View) -> None:
         gpu, soil = self._gpu, scene.soil
         rng = random.Random(key_of(scene.seed, "soil"))
-        texels = np.array([texel for _, texel in _LAYERS]) * soil.clod_size
-        depths = texels * [TILES[tile].depth for tile, _ in _LAYERS] * (1, 1, 1, soil.grain)
+        texels = np.array([texel for _, texel in _LAYERS.values()]) * soil.clod_size
+        depths = texels * [TILES[tile].depth for tile, _ in _LAYERS.values()] * (1, 1, 1, soil.grain)
         # The march reaches as far as the tallest clod's shadow.
         start = view.metres_per_pixel
         reach = max(
@@ -60,22 +62,36 @@ class Ground:
             "soil_key": rng.getrandbits(32),
             "row_spacing": scene.row_spacing or 0.5,
             "tile_spaces": np.array([_laid_at_random(rng, (SIDE * texel,) * 2) for texel in texels]),
-            # One level for the whole frame leaves no seam, and keeps the roughness that a pixel can show.
-            "tile_levels": np.clip(np.floor(np.log2(view.metres_per_pixel / texels)), 0, _TILE_LEVELS),
             "tile_depths": depths,
             "soil_top": 0.25 * depths[0] * soil.relief,
-            "march_steps": _MARCH_STEPS if gpu.values["shadow_taps"] and soil.relief else 0,
             "march_start": start,
-            "march_growth": (reach / start) ** (1 / _MARCH_STEPS),
+            "march_growth": (reach / start) ** (1 / MARCH_STEPS),
         }
+        for name, texel in zip(_LAYERS, texels, strict=True):
+            gpu.values[name] = self._tile(name, view.metres_per_pixel / texel)
         self._choose_photo(scene, view, rng)
 
         size = (view.lens.width, view.lens.height)
         small = (math.ceil(size[0] / 4), math.ceil(size[1] / 4))
-        patches = [gpu.target("patch_shape", small, 4, "f4"), gpu.target("patch_look", small, 4, "f1")]
+        patches = [
+            gpu.target("patch_shape", small, 4, "f2", smooth=True),
+            gpu.target("patch_look", small, 4, "f1", smooth=True),
+        ]
         gpu.fill("geometry/ground.vert", "geometry/soil_patches.frag", patches)
         maps = [gpu.target("height_map", size), gpu.target("finish_map", size, 4, "f1")]
         gpu.fill("geometry/ground.vert", "geometry/soil_height.frag", maps)
+
+    def _tile(self, name: str, texels_per_pixel: float) -> moderngl.Texture:
+        """One level of detail for the whole frame: it leaves no seam, and reads much faster than a mipmap."""
+        level = min(max(math.floor(math.log2(texels_per_pixel)), 0), _TILE_LEVELS)
+        if (name, level) not in self._tiles:
+            image = cv2.resize(
+                shipped.soil_tile(_LAYERS[name][0]), (SIDE >> level,) * 2, interpolation=cv2.INTER_AREA
+            )
+            self._tiles[name, level] = self._gpu.upload(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA))
+        blocky = name == "grain_tile" and texels_per_pixel > 0.9
+        self._tiles[name, level].filter = (moderngl.NEAREST if blocky else moderngl.LINEAR,) * 2
+        return self._tiles[name, level]
 
     def _choose_photo(self, scene: Scene, view: View, rng: random.Random) -> None:
         choices = find_photos(scene.textures).get("soil")
@@ -96,14 +112,15 @@ class Ground:
         """Which of the four bands the soil photo supplies."""
         return np.arange(4) < (0 if self._photo is None or not first_group else 4 if self._photo.nir else 3)
 
-    def draw(self, targets: Sequence[moderngl.Texture], materials: str, first_group: bool) -> None:
+    def draw(
+        self, targets: Sequence[moderngl.Texture], materials: str, defines: str, first_group: bool
+    ) -> None:
         self._gpu.values["photo_bands"] = self.photo_bands(first_group)
-        defines = "#define SOIL_PHOTO" if self._photo else ""
+        defines += "\n#define SOIL_PHOTO" if self._photo else ""
         self._gpu.fill("geometry/ground.vert", "geometry/soil.frag", targets, materials, defines)
 
 
 def _laid_at_random(rng: random.Random, metres: tuple[float, ...]) -> np.ndarray:
     """From the ground to a tile of this size."""
-    angle = rng.uniform(0, 2 * math.pi)
-    turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+    turn = plane_rotation(rng.uniform(0, 2 * math.pi))
     return np.column_stack([turn / np.array(metres)[:, None], [rng.random(), rng.random()]])

@@ -3,8 +3,8 @@
 import numpy as np
 
 # Sheets of textures that belong to no species. A species' own sheets are numbered after these.
-STONE, STRAW, STEM, PLANE, PHOTO_LEAF = range(5)
-COMMON_SHEETS = ("stone", "straw", "stem", "plane", "photo_leaf")
+STONE, STRAW, STEM, PLANE, PHOTO_LEAF, MESH = range(6)
+COMMON_SHEETS = ("stone", "straw", "stem", "plane", "photo_leaf", "mesh")
 SHEETS_PER_SPECIES = 5  # the cotyledon, then up to four leaf shapes
 
 CARD = np.dtype(
@@ -16,7 +16,7 @@ CARD = np.dtype(
             for name in ("yaw", "length", "breadth", "pitch", "arch", "twist", "fold", "sway", "ruffle")
         ],
         ("roll", "f4"),
-        # The texture: which sheet, and a number from 0 to 1 that picks from it.
+        # The texture: which sheet, and a number from 0 to 1 that picks from it (for a mesh, its part).
         ("sheet", "i4"),
         ("pick", "f4"),
         ("damaged", "?"),

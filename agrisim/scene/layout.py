@@ -11,7 +11,7 @@ import numpy as np
 from agrisim.errors import AgrisimError
 from agrisim.recipe.files import find_photos
 from agrisim.recipe.settings import Light, Soil, Weeds
-from agrisim.scene import clutter
+from agrisim.scene import clutter, objects
 from agrisim.scene.dice import key_of
 from agrisim.scene.growth import PLANE_REACH, Grower, measure, species_table
 from agrisim.scene.plantings import PLANT, Planting, age_at, largest_size, oldest_age
@@ -32,6 +32,7 @@ class Layout:
     plants: np.ndarray
     cards: np.ndarray
     """Sorted by plant, with the clutter first."""
+    parts: tuple[objects.Part, ...]
 
 
 def towards_light(light: Light) -> np.ndarray:
@@ -96,8 +97,11 @@ def lay_out(scene: "Scene") -> Layout:
     shows = view.sees(pieces["origin"], pieces["length"], np.zeros(3)) & (
         pieces["length"] > view.metres_per_pixel
     )
-    cards = np.concatenate([pieces[shows], leaves[np.argsort(leaves["plant"], kind="stable")]])
-    return Layout(view, names, plants, cards)
+    placed, mesh_cards, parts = objects.stand(scene.objects, first_plant=len(plants))
+    cards = np.concatenate([pieces[shows], leaves, mesh_cards])
+    return Layout(
+        view, names, np.concatenate([plants, placed]), cards[np.argsort(cards["plant"], kind="stable")], parts
+    )
 
 
 def stem_points(plants: np.ndarray) -> np.ndarray:
@@ -106,7 +110,12 @@ def stem_points(plants: np.ndarray) -> np.ndarray:
 
 def lasting_keys(scene: "Scene") -> np.ndarray:
     """The sorted keys of every plant that can show within the scene's extent."""
-    return _keys_within(_Identified(scene.plantings), scene.extent)
+    keys = _keys_within(_Identified(scene.plantings), scene.extent)
+    return (
+        np.union1d(keys, np.array([placed.key for placed in scene.objects], np.uint64))
+        if scene.objects
+        else keys
+    )
 
 
 class _Identified(tuple[Planting, ...]):

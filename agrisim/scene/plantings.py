@@ -20,6 +20,7 @@ PLANT = np.dtype(
         ("planting", "i4"),
         ("label", "u1"),
         ("flat", "?"),
+        ("mesh", "i4"),  # counts the scene's objects from 1; 0 for a grown plant
     ],
     align=True,
 )

@@ -3,6 +3,7 @@
 import math
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from agrisim.errors import AgrisimError, suggest
@@ -12,6 +13,7 @@ from agrisim.recipe.files import find_photos
 from agrisim.recipe.settings import Crop, Light, Sensor, Soil, Sun, Weeds
 from agrisim.recipe.species import load_species
 from agrisim.scene.dice import key_of
+from agrisim.scene.objects import MAX_SPAN, Placed, load_parts
 from agrisim.scene.plantings import Planting, Row, Rows, WeedCover
 from agrisim.scene.view import Bounds
 
@@ -38,6 +40,7 @@ class Scene:
     extent: Bounds | None = None
     """The ground that a survey covers. Plants are numbered over all of it, not frame by frame."""
     plantings: list[Planting] = field(default_factory=list)
+    objects: list[Placed] = field(default_factory=list)
 
     def add_field(self, species: str | os.PathLike[str] = "sugar_beet", **settings: Any) -> None:
         """Endless crop rows along y, one of them at x = 0."""
@@ -68,6 +71,26 @@ class Scene:
         if weeds.planes is None:
             weeds = weeds.replace(planes=float("weeds" in find_photos(self.textures)))
         self.plantings.append(WeedCover(self._next_key(), weeds, self.row_spacing))
+
+    def add_mesh(
+        self,
+        path: str | os.PathLike[str],
+        at: Point,
+        label: str,
+        heading: float = 0,
+        scale: float = 1,
+        lift: float = 0,
+        up: str = "y",
+    ) -> None:
+        """An OBJ, glTF, PLY or STL file, with its origin `lift` above the ground. Label an object "soil"."""
+        file = Path(path).expanduser()
+        parts = load_parts(file, up)
+        if not (
+            0 < scale * max(part.span for part in parts) <= MAX_SPAN and abs(lift) + abs(heading) <= 1000
+        ):
+            raise AgrisimError(f"{file}: check scale, lift and heading; a mesh must fit in {MAX_SPAN:g} m")
+        key, number = key_of(self.seed, "object", len(self.objects)), class_number(label, CLASSES)
+        self.objects.append(Placed(key, file.stem, parts, (*_point(at), lift), heading, scale, number))
 
     @property
     def row_spacing(self) -> float | None:

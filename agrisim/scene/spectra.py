@@ -22,7 +22,7 @@ def _edge(centre: float, width: float) -> np.ndarray:
 
 
 # Smooth curves of our own, not measurements.
-STRAW = 0.09 + 0.3 * _edge(545, 55) + 0.14 * _edge(760, 70)
+STRAW = 0.12 + 0.26 * _edge(520, 50) + 0.14 * _edge(760, 70)
 MINERAL = 0.26 + 0.1 * _edge(520, 70)
 WAX = 1.2 - 0.6 * _edge(600, 45)
 

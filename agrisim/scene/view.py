@@ -36,6 +36,11 @@ class Bounds(NamedTuple):
         return Bounds(self.x0 - margin, self.y0 - margin, self.x1 + margin, self.y1 + margin)
 
 
+def plane_rotation(radians: float) -> np.ndarray:
+    """From the ground to axes turned by this angle."""
+    return np.array([[math.cos(radians), math.sin(radians)], [-math.sin(radians), math.cos(radians)]])
+
+
 def _turn(axis: int, degrees: float) -> np.ndarray:
     # pyrr's matrices act on row vectors.
     return matrix33.create_from_axis_rotation(np.eye(3)[axis], math.radians(degrees)).T

@@ -10,20 +10,22 @@ crop:
   stage: {choice: [[9.7, 11], [11, 14], [14, 19], [19, 33]], weights: [4, 3, 2, 1]}
   row_spacing: 0.5
   spacing: [0.15, 0.2]
-  size: [0.8, 1.1]
-  chlorophyll: [0.9, 1.4]
-  wax: [0, 0.02]
+  size: [0.75, 1.05]
+  chlorophyll: [1, 1.7]
+  wax: [0, 0.025]
+  colour_spread: 0.2
   dust: [0, 0.12]
   holes: [0, 0.3]
 weeds:
   per_m2: {log_uniform: [4, 80]}
   stage: [9.5, 13]
   size: [0.6, 1.1]
+  stage_spread: 0.35
   dust: [0, 0.15]
 soil:
-  brightness: [0.07, 0.13]
-  yellowness: [0.3, 0.6]
-  redness: [0.15, 0.35]
+  brightness: [0.1, 0.17]
+  yellowness: [0.4, 0.8]
+  redness: [0.1, 0.3]
   infrared: [0.1, 0.5]
   clod_size: [0.7, 1.4]
   clods: [0.2, 0.9]
@@ -32,7 +34,7 @@ soil:
   crust: [0, 0.5]
   cracks: [0, 0.5]
   stones: {log_uniform: [30, 400]}
-  stone_size: [0.003, 0.007]
+  stone_size: {log_uniform: [0.003, 0.01]}
   straw: {log_uniform: [30, 400]}
   straw_size: [0.006, 0.014]
 light:
@@ -46,13 +48,13 @@ light:
   colour_pools: [0.05, 0.3]
 sensor:
   metering: 0.3
-  exposure: [0, 0.7]
-  band_exposure: [-0.4, 0.2]
+  exposure: [0.3, 0.8]
+  band_exposure: [-0.8, -0.2]
   gamma: 1
   warmth: [-0.1, 0.05]
   tint: [-0.04, 0.06]
-  saturation: [0.7, 1]
-  flare: [0.01, 0.035]
+  saturation: [0.85, 1.2]
+  flare: [0.02, 0.06]
   vignetting: [0.2, 0.45]
   blur: [0.7, 1.2]
   motion: [0, 2]

@@ -1,4 +1,5 @@
 description: Fat hen, grey-green and mealy; as a seedling it resembles a small beet
+id: 5
 cotyledon: {width: 0.22, petiole: 0.2, stalk: 0.07, widest: 0.55, veins: 0, midrib: 0.1, pixels: 64}
 cotyledon_length: 0.014
 shapes:

@@ -1,4 +1,5 @@
 description: Creeping thistle, a rosette of long wavy spiny leaves that rises from the root
+id: 6
 shapes:
   - {width: 0.34, petiole: 0.05, stalk: 0.08, widest: 0.62, teeth: 7, tooth_depth: 0.2, spines: 0.6, veins: 7, midrib: 0.6, pucker: 0.5, ruffle: 0.9}
   - {from_leaf: 4, width: 0.3, petiole: 0.05, stalk: 0.06, widest: 0.58, tip: 0.7, teeth: 6, tooth_depth: 0.5, spines: 1, veins: 6, midrib: 0.9, pucker: 0.8, ruffle: 1.6, pixels: 256}

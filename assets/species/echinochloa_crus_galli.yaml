@@ -1,4 +1,5 @@
 description: Barnyard grass, arching blades and spreading tillers
+id: 7
 shapes:
   - {width: 0.075, petiole: 0.08, stalk: 0.03, widest: 0.35, tip: 0.7, veins: 0, midrib: 0.5, pucker: 0, ruffle: 0.05, pixels: 192}
 lengths: {1: 0.028, 3: 0.065, 8: 0.13}

@@ -1,4 +1,5 @@
 description: Black bindweed, long seed leaves like a beet's, then pointed hearts on trailing stems
+id: 8
 cotyledon: {width: 0.22, petiole: 0.14, stalk: 0.07, widest: 0.5, veins: 0, midrib: 0.15, pixels: 80}
 cotyledon_length: 0.018
 shapes:

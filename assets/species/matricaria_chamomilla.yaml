@@ -1,4 +1,5 @@
 description: Scented mayweed, a rosette of leaves divided into threads
+id: 10
 cotyledon: {width: 0.55, petiole: 0.1, stalk: 0.15, veins: 0, midrib: 0, pixels: 48}
 cotyledon_length: 0.004
 shapes:

@@ -1,4 +1,5 @@
 description: Annual mercury, crossed pairs of finely toothed leaves
+id: 11
 cotyledon: {width: 0.62, petiole: 0.25, stalk: 0.07, widest: 0.55, tip: 0.4, veins: 2, midrib: 0.7, pixels: 64}
 cotyledon_length: 0.012
 shapes:

@@ -1,4 +1,5 @@
 description: The beet of Carbone et al., seven like leaves about 50 degrees apart
+id: 2
 role: crop
 shapes:
   - {width: 0.42, petiole: 0.3, stalk: 0.03, widest: 0.36, veins: 7, midrib: 0.8, pucker: 1.0, ruffle: 1.0, pixels: 256}

@@ -1,4 +1,5 @@
 description: Redshank, lance-shaped leaves on reddish stems
+id: 12
 cotyledon: {width: 0.36, petiole: 0.15, stalk: 0.08, veins: 0, midrib: 0.1, pixels: 64}
 cotyledon_length: 0.01
 shapes:

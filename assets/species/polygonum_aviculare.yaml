@@ -1,4 +1,5 @@
 description: Knotgrass, thread-like seed leaves, then a mat of small blue-green leaves
+id: 13
 cotyledon: {width: 0.1, petiole: 0.05, stalk: 0.06, veins: 0, midrib: 0, pixels: 80}
 cotyledon_length: 0.016
 shapes:

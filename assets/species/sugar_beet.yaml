@@ -1,24 +1,25 @@
 description: Sugar beet (Beta vulgaris), a rosette of glossy ovate leaves on long petioles
+id: 1
 role: crop
 cotyledon: {width: 0.27, petiole: 0.16, stalk: 0.09, widest: 0.56, tip: 0.55, veins: 0, midrib: 0.15, pucker: 0.05, ruffle: 0.05}
 cotyledon_length: 0.033
 shapes:
-  - {width: 0.35, petiole: 0.27, stalk: 0.04, widest: 0.52, tip: 0.58, veins: 5, midrib: 0.45, pucker: 0.35, ruffle: 0.3, pixels: 256}
-  - {from_leaf: 3, width: 0.42, petiole: 0.3, stalk: 0.04, widest: 0.45, tip: 0.55, veins: 6, midrib: 0.55, pucker: 0.7, ruffle: 0.6, pixels: 256}
-  - {from_leaf: 7, width: 0.42, petiole: 0.38, stalk: 0.032, widest: 0.34, tip: 0.6, veins: 7, midrib: 0.8, pucker: 1.2, ruffle: 1.2, pixels: 384}
+  - {width: 0.36, petiole: 0.2, stalk: 0.05, wings: 0.3, widest: 0.54, tip: 0.62, veins: 5, midrib: 0.4, pucker: 0.5, ruffle: 0.5, pixels: 256}
+  - {from_leaf: 3, width: 0.44, petiole: 0.22, stalk: 0.05, wings: 0.28, widest: 0.45, tip: 0.55, veins: 6, midrib: 0.55, pucker: 0.7, ruffle: 0.6, pixels: 256}
+  - {from_leaf: 7, width: 0.42, petiole: 0.38, stalk: 0.032, wings: 0.2, widest: 0.34, tip: 0.6, veins: 7, midrib: 0.8, pucker: 1.2, ruffle: 1.2, pixels: 384}
 lengths: {1: 0.105, 2: 0.105, 3: 0.125, 6: 0.18, 10: 0.3, 15: 0.44, 26: 0.46}
 max_leaves: 26
 growth: 3.5
 pairs: 2
 pitch_young: 66
-pitch_old: 34
-arch: 38
-fold: 15
-twist: 20
+pitch_old: 38
+arch: 48
+fold: 20
+twist: 24
 disorder: 1.2
 crown: 0.008
 internode: 0.0005
-chlorophyll: 33
-anthocyanin: 0.3
+chlorophyll: 30
+anthocyanin: 0.15
 wax: 0.005
 gloss: 0.65

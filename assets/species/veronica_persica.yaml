@@ -1,4 +1,5 @@
 description: Field speedwell, pairs of small round scalloped leaves on creeping shoots
+id: 14
 cotyledon: {width: 0.62, petiole: 0.3, stalk: 0.08, widest: 0.35, tip: 0.5, veins: 0, midrib: 0.1, pixels: 48}
 cotyledon_length: 0.009
 shapes:

@@ -1,7 +1,6 @@
 #include "common/ground_maps.glsl"
 #include "common/noise.glsl"
 uniform sampler2D shadow_map;
-uniform int shadow_taps;
 uniform float shadow_texel;  // metres
 uniform float penumbra;      // its radius on the ground over the caster's height
 uniform float canopy_height;
@@ -11,14 +10,12 @@ float source_past_plants(vec3 world) {
     float radius = 0.8 * shadow_texel + penumbra * max(canopy_height - world.z, 0.2 * canopy_height);
     vec3 at = shadow_coordinates(world);
     float deepest = at.z - 0.8 / tallest * (0.0005 + radius * to_source.z * step(0.0, world.z));
-    ivec2 last = textureSize(shadow_map, 0) - 1;
-    vec2 centre = at.xy * vec2(last + 1);
     float jitter = dither(gl_FragCoord.xy), blocked = 0.0;
-    vec2 arm = normalize(vec2(jitter - 0.5, abs(jitter - 0.5) - 0.5 + 1e-3)) * radius / shadow_texel;
-    for (int i = 0; i < shadow_taps; i++) {
-        ivec2 texel = ivec2(centre + arm * sqrt((float(i) + jitter) / float(shadow_taps)));
-        blocked += float(texelFetch(shadow_map, clamp(texel, ivec2(0), last), 0).r < deepest);
+    vec2 arm = normalize(vec2(jitter - 0.5, abs(jitter - 0.5) - 0.5 + 1e-3)) * radius * length(shadow_space[0]);
+    for (int i = 0; i < SHADOW_TAPS; i++) {
+        vec2 tap = at.xy + arm * sqrt((float(i) + 0.5) / float(max(SHADOW_TAPS, 1)));
+        blocked += float(textureLod(shadow_map, tap, 0.0).r < deepest);
         arm = mat2(-0.737369, 0.675490, -0.675490, -0.737369) * arm;  // the golden angle
     }
-    return 1.0 - shadow_strength * blocked / float(max(shadow_taps, 1));
+    return 1.0 - shadow_strength * blocked / float(max(SHADOW_TAPS, 1));
 }

@@ -7,7 +7,7 @@ out vec2 uv, pixel;
 flat out vec2 own;
 
 void main() {
-    Joint joint = bend(grid);
+    Joint joint = joint_here();
     uv = joint.uv;
     own = own_cards;
     vec4 clip = project(joint.position);

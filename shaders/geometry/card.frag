@@ -5,7 +5,7 @@
 uniform sampler2D atlas_colour, atlas_slope;
 uniform mat4 texture_to_bands;
 uniform vec4 leaf_transmittance;
-in vec3 position, along, across;
+in vec3 position, along, across, tint;
 in vec2 uv;
 in float sky;
 flat in vec4 card_reflectance, card_transmittance;
@@ -15,7 +15,7 @@ void main() {
     vec4 level = 2.0 * texture(atlas_colour, uv);
     vec2 slope = (texture(atlas_slope, uv).rg - 128.0 / 255.0) * 2.0;
     cut_out(uv);
-    vec4 gain = abs(card_details.x) > 0.75 ? texture_to_bands * (level * level) : vec4(1.0);
+    vec4 gain = abs(card_details.x) > 0.75 ? texture_to_bands * (level * level * vec4(tint, 1.0)) : vec4(1.0);
 
     Surface s;
     s.position = position;
@@ -23,13 +23,13 @@ void main() {
     s.depth = dot(position - camera_position, camera_rotation[2]);
     vec3 face = normalize(cross(across, along));
     float side = dot(face, s.to_camera) < 0.0 ? -1.0 : 1.0;
-    s.normal = side * normalize(face + slope.x * sign(card_details.x) * across + slope.y * along);
+    s.normal = side * normalize(face + 1.5 * (slope.x * sign(card_details.x) * across + slope.y * along));
     s.reflectance = card_reflectance * gain;
-    s.transmittance = card_transmittance * min(gain, 1.3);
+    s.transmittance = card_transmittance * min(gain, 1.3) * 0.8;
     s.gloss = card_details.y * (0.7 + 0.3 * side);  // undersides are duller
     s.source = source_past_plants(position + face * sign(dot(face, to_source)) * shadow_texel);
     s.sky = sky;
-    s.leak = leaf_transmittance * (0.35 * (1.0 - s.source) + 0.45 * (1.0 - sky));
+    s.leak = leaf_transmittance * (0.25 * (1.0 - s.source) + 0.4 * (1.0 - sky));
     s.card = card_details.z;
     s.label = card_details.w;
     apply_materials(s);

@@ -3,18 +3,19 @@
 #include "geometry/skeleton.glsl"
 in vec4 reflectance, transmittance;
 in float textured;
-out vec3 position, along, across;
+out vec3 position, along, across, tint;
 out vec2 uv;
 out float sky;
 flat out vec4 card_reflectance, card_transmittance, card_details;
 invariant gl_Position;
 
 void main() {
-    Joint joint = bend(grid);
+    Joint joint = joint_here();
     position = joint.position;
     along = joint.along;
     across = joint.across;
     uv = joint.uv;
+    tint = joint.tint;
     sky = sky_past_plants(position);
     card_reflectance = reflectance;
     card_transmittance = transmittance;

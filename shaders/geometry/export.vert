@@ -4,7 +4,7 @@ out vec3 position;
 out vec2 uv;
 
 void main() {
-    Joint joint = bend(grid);
+    Joint joint = joint_here();
     position = joint.position;
     uv = joint.uv;
 }

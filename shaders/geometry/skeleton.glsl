@@ -1,5 +1,4 @@
 // Bends a flat strip along its midrib. Every card is an instance of one of a few grids.
-in vec2 grid;     // across from -1 to 1, along from 0 to 1
 in vec4 root;     // position, yaw
 in vec4 spine;    // length, breadth, pitch at the base, arch
 in vec4 blade;    // twist, fold, sway, ruffle
@@ -9,7 +8,24 @@ in vec4 details;  // roll, gloss, card number, label
 struct Joint {
     vec3 position, along, across;
     vec2 uv;
+    vec3 tint;
 };
+
+#ifdef MESH
+// A user's mesh is only turned, scaled and moved.
+in vec3 vertex, vertex_normal, vertex_tint;
+in vec2 vertex_uv;
+
+Joint joint_here() {
+    mat3 turn = mat3(cos(root.w), sin(root.w), 0.0, -sin(root.w), cos(root.w), 0.0, 0.0, 0.0, 1.0);
+    vec3 normal = turn * vertex_normal;
+    vec3 along = normalize(cross(normal, vec3(0.8, 0.37, 0.47)) + 1e-6);
+    vec3 position = root.xyz + spine.x * (turn * vertex);
+    position.z = max(position.z, 0.0);
+    return Joint(position, along, cross(along, normal) + 1e-6, vertex_uv, vertex_tint);
+}
+#else
+in vec2 grid;  // across from -1 to 1, along from 0 to 1
 
 Joint bend(vec2 at) {
     float t = at.y, pitch = spine.z - spine.w * t, half_arc = 0.5 * spine.w * t;
@@ -31,5 +47,10 @@ Joint bend(vec2 at) {
     // Leaves that reach the ground lie on it, over the straw.
     position.z = max(position.z, 0.0025 * min(details.w, 1.0) + 0.001 * t * fract(9.0 * root.w));
     vec2 uv = rect.xy + rect.zw * vec2(0.5 + 0.5 * at.x, t);
-    return Joint(position, normalize(along + 2.0 * blade.z * t * side), across, uv);
+    return Joint(position, normalize(along + 2.0 * blade.z * t * side), across, uv, vec3(1.0));
 }
+
+Joint joint_here() {
+    return bend(grid);
+}
+#endif

@@ -5,7 +5,6 @@
 #include "materials"
 uniform sampler2D height_map, finish_map, patch_look;
 uniform vec4 dry_reflectance, damp_reflectance, hue_shift, leaf_transmittance;
-uniform int march_steps;
 uniform float march_start, march_growth;  // metres, and the factor from step to step
 uniform float horizon_softness, contact_strength;
 uniform float soil_top;  // the height that counts as z = 0
@@ -19,14 +18,14 @@ in vec2 ground;
 in vec4 pixels_per_metre;
 
 float height_at(vec2 pixel) {
-    return texelFetch(height_map, ivec2(clamp(pixel, vec2(0.0), image_size - 0.5)), 0).r;
+    return textureLod(height_map, pixel * (1.0 / image_size), 0.0).r;
 }
 
 float source_past_clods(float height, mat2 to_image) {
     float level = max(length(to_source.xy), 1e-3), slope = to_source.z / level, horizon = 0.0;
     vec2 towards = to_image * to_source.xy / level;
     float reach = march_start * mix(1.0, march_growth, dither(gl_FragCoord.yx));
-    for (int i = 0; i < march_steps; i++) {
+    for (int i = 0; i < MARCH_STEPS; i++) {
         horizon = max(horizon, (height_at(gl_FragCoord.xy + towards * reach) - height) / reach);
         reach *= march_growth;
     }
@@ -37,7 +36,7 @@ void main() {
     vec2 pixel = gl_FragCoord.xy;
     mat2 to_image = mat2(pixels_per_metre);
     float height = height_at(pixel);
-    vec2 finish = texelFetch(finish_map, ivec2(pixel), 0).rg;
+    vec2 finish = texture(finish_map, pixel / image_size).rg;
     vec4 look = textureLod(patch_look, pixel / image_size, 0.0);
     // Towards the middle of the image, so that the last row and column have a neighbour too.
     vec2 inward = vec2(1.0) - 2.0 * step(image_size - 1.0, pixel);
@@ -63,7 +62,7 @@ void main() {
     float past_plants = source_past_plants(vec3(ground, 0.5 * s.position.z - 1e-4));
     s.source = past_plants * source_past_clods(height, to_image) * mix(1.0, finish.x, 0.35 * contact_strength);
     s.sky = look.w * mix(1.0, finish.x, contact_strength);
-    s.leak = leaf_transmittance * (0.12 * (1.0 - past_plants) + 0.4 * (1.0 - look.w)) + 0.3 * dry_reflectance * finish.x;
+    s.leak = leaf_transmittance * (0.12 * (1.0 - past_plants) + 0.4 * (1.0 - look.w)) + 0.22 * dry_reflectance * finish.x;
     s.card = 0.0;
     s.label = 0.0;
     apply_materials(s);

@@ -1,7 +1,6 @@
 // The soil's height under each pixel: tiles of clods at unrelated scales and angles, of which the highest shows.
-uniform sampler2D patch_shape, clod_tile, crumb_tile, lump_tile;
+uniform sampler2D patch_shape, clod_tile, crumb_tile, lump_tile, grain_tile;
 uniform mat3x2 tile_spaces[4];  // clods, crumbs, lumps, grain
-uniform vec4 tile_levels;
 uniform vec4 tile_depths;       // metres
 uniform float relief, cracks;
 uniform vec2 image_size;
@@ -10,15 +9,15 @@ layout(location = 0) out vec4 height;
 layout(location = 1) out vec4 finish;  // openness to the sky, tone
 
 vec3 read(sampler2D tile, int layer, vec2 at) {
-    return textureLod(tile, tile_spaces[layer] * vec3(at, 1.0), tile_levels[layer]).rgb;
+    return texture(tile, tile_spaces[layer] * vec3(at, 1.0)).rgb;
 }
 
 void main() {
-    vec4 shape = textureLod(patch_shape, gl_FragCoord.xy / image_size, 0.0);
+    vec4 shape = texture(patch_shape, gl_FragCoord.xy / image_size);
     // The slow patches also push the tiles about, so no two copies have the same shape or spacing.
     vec2 at = ground + shape.yz * tile_depths.x;
     vec3 clod = read(clod_tile, 0, at), crumb = read(crumb_tile, 1, ground);
-    vec3 lump = read(lump_tile, 2, at), grain = read(crumb_tile, 3, ground);
+    vec3 lump = read(lump_tile, 2, at), grain = read(grain_tile, 3, ground);
 
     float rough = 1.0 - 0.8 * shape.w;
     vec3 levels = vec3(clod.r + min(shape.y, 0.0), crumb.r, lump.r + min(shape.z, 0.0)) * tile_depths.xyz;

@@ -27,7 +27,9 @@ void main() {
 #endif
     // The S-curve has a shoulder that rolls highlights off, and a toe that deepens shadows.
     signal = max(signal, 1e-7);
-    signal = mix(signal, 1.25 * signal / (1.0 + 0.85 * signal), contrast);
+    float curve = min(contrast, 1.0);
+    signal = mix(signal, 1.3 * signal / (1.0 + 1.1 * signal), curve);
     vec3 coded = min(pow(signal, vec3(inverse_gamma)), 1.0);
-    value = vec4(mix(coded, coded * coded * (3.0 - 2.0 * coded), contrast), 1.0);
+    coded = mix(coded, smoothstep(0.0, 1.0, coded), curve);
+    value = vec4(mix(coded, smoothstep(0.0, 1.0, coded), contrast - curve), 1.0);
 }

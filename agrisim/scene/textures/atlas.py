@@ -1,5 +1,6 @@
 """All the sprites that a scene can use, packed into one image."""
 
+import cv2
 import numpy as np
 
 from agrisim.errors import AgrisimError
@@ -27,6 +28,7 @@ class Atlas:
             for number, name in enumerate(sheets.COMMON_SHEETS[: sheets.PLANE])
         }
         groups[sheets.PLANE] = [sprite for sprite, _ in planes]
+        groups[sheets.MESH] = []
         groups[sheets.PHOTO_LEAF] = [photos.cut_leaf(photo) for photo in pack.get("leaves", ())]
         for place, name in enumerate(species):
             first = len(sheets.COMMON_SHEETS) + sheets.SHEETS_PER_SPECIES * place
@@ -36,31 +38,33 @@ class Atlas:
         self._firsts = np.cumsum(self._counts) - self._counts
         sprites = [sprite for number in sorted(groups) for sprite in groups[number]]
         self._plane_lengths = np.array([length for _, length in planes])
-        self.photo_bands = np.array([sprite.photo_bands for sprite in sprites])
-        self.colour, self.relief, boxes = _pack(sprites)
+        self._photo_bands = np.array([sprite.photo_bands for sprite in sprites])
+        self.colour, relief, boxes = _pack(sprites)
+        self.slope, self.mask = relief, cv2.extractChannel(relief, 2)
         self._aspects = boxes[:, 2] / boxes[:, 3]
         self._rects = boxes / (self.colour.shape[1::-1] * 2)
 
     def dress(self, cards: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Give each card a sprite.
 
-        Returns the cards with `breadth` in metres, each one's sprite, and its corner and extent in texture space.
+        Returns the cards with `breadth` in metres, how many bands of each a photo supplies, and each
+        sprite's corner and extent in texture space.
         """
         sheet, is_leaf = cards["sheet"], cards["sheet"] >= len(sheets.COMMON_SHEETS)
-        choices = np.where(is_leaf, np.where(cards["damaged"], DAMAGED, INTACT), self._counts[sheet])
+        is_mesh = sheet == sheets.MESH  # brings its own picture
+        choices = np.where(
+            is_leaf, np.where(cards["damaged"], DAMAGED, INTACT), self._counts[sheet] + is_mesh
+        )
         choice, mirrored = np.divmod(np.minimum(cards["pick"] * 2 * choices, 2 * choices - 1).astype(int), 2)
-        sprite = self._firsts[sheet] + choice + INTACT * (is_leaf & cards["damaged"])
+        sprite = (self._firsts[sheet] + choice + INTACT * (is_leaf & cards["damaged"])) * ~is_mesh
 
         cards, flat = cards.copy(), sheet == sheets.PLANE
         cards["length"][flat] *= self._plane_lengths[choice[flat]]
         cards["origin"][flat] -= direction(cards["yaw"][flat]) * cards["length"][flat, None] / 2
         cards["breadth"] *= cards["length"] * self._aspects[sprite]
         left, top, width, height = self._rects[sprite].T
-        return (
-            cards,
-            sprite,
-            np.stack([left + mirrored * width, top + height, width * (1 - 2 * mirrored), -height], 1),
-        )
+        rects = np.stack([left + mirrored * width, top + height, width * (1 - 2 * mirrored), -height], 1)
+        return cards, np.where(is_mesh, 3, self._photo_bands[sprite]), rects
 
 
 def _pack(sprites: list[Sprite]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

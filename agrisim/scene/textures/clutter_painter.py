@@ -18,7 +18,7 @@ def _square() -> tuple[np.ndarray, ...]:
 
 
 def _tinted(rng: np.random.Generator, shade: np.ndarray, spread: float) -> np.ndarray:
-    hue = rng.normal(0, spread) * np.array([1, 0, -1, 0.6]) + rng.normal(0, spread, 4) * (0.3, 0.3, 0.3, 1)
+    hue = rng.normal(0, spread) * np.array([0.7, 0, -1, 0.6]) + rng.normal(0, spread, 4) * (0.3, 0.3, 0.3, 1)
     infrared = 0.7 * shade + 0.06 * blotches(rng, shade.shape, 8)
     return encode_gain(np.exp(np.dstack([shade, shade, shade, infrared]) + hue))
 

@@ -44,7 +44,7 @@ def _paint(shape: LeafShape, rng: np.random.Generator, damaged: bool) -> Sprite:
 
     wander = blotches(rng, size, rows / 8)
     phase = (
-        (along - 0.75 * np.abs(x) ** 0.85 + 0.008 * wander) * (shape.veins + 1)
+        (along - 0.75 * np.abs(x) ** 0.85 + 0.014 * wander) * (shape.veins + 1)
         + np.sign(x) * 0.2
         + rng.random()
     )
@@ -54,8 +54,12 @@ def _paint(shape: LeafShape, rng: np.random.Generator, damaged: bool) -> Sprite:
 
     inland = np.clip(np.abs(x) / 0.035, 0, 1)
     ripple = np.sin(along * rng.uniform(18, 30) + np.sign(x) * 2 + wander) * np.clip(across, 0, 1.1) ** 2
-    bulges = 0.007 * between**0.7 * bool(shape.veins) + 0.003 * blotches(rng, size, rows / 22)
-    height = inland * (shape.pucker * bulges + 0.007 * shape.ruffle * ripple + 0.0025 * wander)
+    bulges = 0.0055 * between**0.7 * bool(shape.veins) + 0.0034 * blotches(rng, size, rows / 20)
+    height = inland * (
+        shape.pucker * bulges
+        + 0.007 * shape.ruffle * ripple
+        + (0.003 + 0.004 * min(shape.pucker, 1)) * wander
+    )
     height += 0.05 * shape.width * (inland**0.8 * 0.35 - np.clip(across, 0, 1.2) ** 3 * rng.uniform(0, 1))
 
     mottle = 0.07 * blotches(rng, size, rows / 5) + 0.04 * blotches(rng, size, rows / 40)
@@ -92,6 +96,9 @@ def _half_width(
     upper = np.clip(1 - ((s - widest) / (1 - widest)) ** 2, 0, 1) ** tip
     # A broad base is round; a long one runs down into the petiole.
     lower = np.sin(np.pi / 2 * np.minimum(s / widest, 1)) ** (0.45 + 1.3 * widest)
+    lower = np.maximum(
+        lower, 0.26 * np.exp(np.minimum(along - 0.1, 0) / shape.wings) * (along > -0.9 * shape.petiole)
+    )
     width = np.where(s < widest, lower, upper) * (1 + side * rng.uniform(-0.07, 0.07))
 
     def waves(count: float) -> np.ndarray:

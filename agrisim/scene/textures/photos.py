@@ -16,7 +16,7 @@ _LONGEST_LEAF, _LONGEST_WEED, _LONGEST_SOIL = 512, 384, 4096
 _SMALLEST_WEED = 30  # pixels
 _ONE_PLANT = 9  # pieces within this many pixels of each other belong together
 # Photos are taken to have a gamma of 2.2; sprites have 2.
-_TO_SPRITE = ((np.arange(256) / 255) ** 1.1 * 255 + 0.5).astype(np.uint8)
+TO_SPRITE = ((np.arange(256) / 255) ** 1.1 * 255 + 0.5).astype(np.uint8)
 
 
 def _open(path: Path, mode: str) -> np.ndarray:
@@ -35,14 +35,14 @@ def _open(path: Path, mode: str) -> np.ndarray:
 def _read(photo: Photo) -> tuple[np.ndarray, np.ndarray]:
     """Red, green, blue and NIR, and where all of them are opaque."""
     rgba = _open(photo.rgb, "RGBA")
-    colour = cv2.LUT(rgba, _TO_SPRITE)
+    colour = cv2.LUT(rgba, TO_SPRITE)
     solid = rgba[..., 3] >= 128
     colour[..., 3] = 128
     if photo.nir:
         nir = _open(photo.nir, "LA")
         if nir.shape[:2] != solid.shape:
             raise AgrisimError(f"textures: {photo.nir} is not the size of {photo.rgb}")
-        colour[..., 3] = _TO_SPRITE[nir[..., 0]]
+        colour[..., 3] = TO_SPRITE[nir[..., 0]]
         solid &= nir[..., 1] >= 128
     return colour, solid
 

@@ -48,6 +48,7 @@ def weed_planes() -> list[tuple[Sprite, float]]:
     )
 
 
+@functools.cache
 def soil_tile(name: str) -> np.ndarray:
     return read_png(TEXTURES / "soil" / f"{name}.png")
 

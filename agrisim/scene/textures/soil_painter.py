@@ -18,8 +18,8 @@ class Tile(NamedTuple):
 
 
 TILES = {
-    "clods": Tile(((900, 9, 22), (5000, 4, 10), (500, 9, 20), (14000, 1.8, 4.5)), depth=44),
-    "crumbs": Tile(((2600, 4, 9), (22000, 2, 4.5), (30000, 1.1, 2.4)), depth=20),
+    "clods": Tile(((700, 9, 22), (4000, 2, 5), (1500, 5, 11), (330, 9, 21), (2500, 1.8, 5)), depth=48),
+    "crumbs": Tile(((20000, 1.1, 2.6), (7000, 2, 4.5), (2000, 4, 9), (9000, 1.1, 2.6)), depth=20),
     "lumps": Tile(((130, 14, 34), (420, 7, 15)), depth=40),
 }
 
@@ -34,7 +34,7 @@ def paint_tile(name: str) -> np.ndarray:
     for count, least, greatest in tile.clods:
         for radius in least * (greatest / least) ** (rng.random(count) ** 1.5):
             _drop(rng, height, tone, knobs, radius, rests=name != "lumps")
-    height += (0.6 * knobs + 0.25 * blotches(rng, shape, 2)) * np.clip(height / 8, 0, 1)
+    height += (0.45 * knobs + 0.15 * blotches(rng, shape, 2)) * np.clip(height / 8, 0, 1)
     height = np.clip(height - np.quantile(height, 0.002), 0, tile.depth)
 
     hollow = sum(np.maximum(_blur(height, reach) - height, 0) / reach for reach in (1.5, 4, 10))
