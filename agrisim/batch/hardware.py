@@ -8,6 +8,7 @@ import psutil
 _CGROUP = Path("/sys/fs/cgroup")
 _THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 _WORKER_BYTES, _BYTES_PER_PIXEL = 400_000_000, 200
+_LEAST_WORKER_BYTES = 200_000_000
 # Each worker has a context of its own, and past this many a GPU gains nothing but lost memory.
 _WORKERS_PER_GPU = 16
 
@@ -24,6 +25,11 @@ def default_workers(pixels: int, gpus: int) -> int:
     memory = min([psutil.virtual_memory().available, *_cgroup_limit("memory.max")])
     workers = min(usable_cores(), memory // (_WORKER_BYTES + _BYTES_PER_PIXEL * pixels))
     return max(1, min(workers, gpus * _WORKERS_PER_GPU) if gpus else workers)
+
+
+def most_workers() -> int:
+    """More could not fit in memory, however small the frames."""
+    return max(1, min([psutil.virtual_memory().total, *_cgroup_limit("memory.max")]) // _LEAST_WORKER_BYTES)
 
 
 def worker_environment(workers: int) -> dict[str, str]:

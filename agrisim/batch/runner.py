@@ -9,17 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
-from agrisim.batch.hardware import default_workers
+from agrisim.batch.hardware import default_workers, most_workers
 from agrisim.batch.job import Job
 from agrisim.batch.messages import Task
 from agrisim.batch.pool import run_tasks
-from agrisim.datasets.files import META, stored_frames
+from agrisim.datasets.files import MANIFEST, META, stored_frames
+from agrisim.datasets.manifest import Manifest
 from agrisim.datasets.writer import Files
 from agrisim.errors import AgrisimError
 from agrisim.recipe import Recipe
 from agrisim.render.devices import usable_devices
 
-MOST_WORKERS = 1024
+DEFAULT_FRAMES = 1034
 # Frames differ in size, so only a disk that is short by more than this factor is refused beforehand.
 _CLEARLY_SHORT = 1.25
 
@@ -37,7 +38,7 @@ class Status:
 def render_dataset(
     recipe: Recipe,
     out: str | PathLike[str],
-    n: int,
+    n: int | None = None,
     *,
     seed: int = 0,
     layers: Sequence[str] | None = None,
@@ -46,11 +47,18 @@ def render_dataset(
     shard: tuple[int, int] = (0, 1),
     on_frame: Callable[[Status], None] = lambda status: None,
 ) -> Status:
-    """Write frames 0 to n - 1 to `out`, keeping every file that is already there."""
+    """Write frames 0 to n - 1 to `out`, keeping every file that is already there.
+
+    Without `n`, a dataset keeps its length, and a new one gets 1,034 frames.
+    """
+    if n is None:
+        n = Manifest.load(Path(out)).frames if Path(out, MANIFEST).is_file() else DEFAULT_FRAMES
     names = tuple(dict.fromkeys(recipe.default_layers if layers is None else layers))
     job = Job(recipe, Path(out), n, seed, names, device, shard)
-    if workers is not None and not 1 <= workers <= MOST_WORKERS:
-        raise AgrisimError(f"--workers must be between 1 and {MOST_WORKERS}, not {workers}")
+    if workers is not None and not 1 <= workers <= most_workers():
+        raise AgrisimError(
+            f"--workers must be between 1 and {most_workers()}, which fill the memory, not {workers}"
+        )
     try:
         return _run(job, workers, on_frame)
     except OSError as error:

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 
 def render(
-    n: Annotated[int, Option("--n", "-n", metavar="N", help="Frames. 1,034 split 734/150/150.")] = 1034,
+    n: Annotated[
+        int | None, Option("--n", "-n", metavar="N", help="Frames: 1,034, or as many as DIR has.")
+    ] = None,
     out: Annotated[Path, Option(metavar="DIR", help="A new folder, or one to resume.")] = Path("dataset"),
     seed: options.Seed = 0,
     preset: options.Preset = None,

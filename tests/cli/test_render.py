@@ -20,7 +20,7 @@ def in_empty_folder(tmp_path, monkeypatch):
 def test_render_writes_to_dataset_and_check_agrees(agrisim, tmp_path):
     assert "Rendering 6 frames of 64x48 on " in agrisim("render --n 6 --size 64X48 --workers 1").stdout
     assert Image.open(tmp_path / "dataset/rgb/000005.png").size == (64, 48)
-    assert "Nothing to render" in agrisim("render --n 6 --size 64x48").stdout
+    assert "Nothing to render" in agrisim("render --size 64x48").stdout
 
     labels = np.stack([Image.open(path) for path in tmp_path.glob("dataset/label/*")])
     report = agrisim("check dataset").stdout
@@ -65,6 +65,7 @@ def test_the_commands_that_check_prints_repair_the_dataset(agrisim, tmp_path, co
         ("render --shard 5/4", "--shard"),
         ("render --shard 0/0", "--shard"),
         ("render --workers 0", "--workers"),
+        ("render --workers 100000", "--workers"),
         ("preview --out sheet.txt", "sheet.txt"),
         ("presets absent", "absent"),
         ("check absent", "dataset.json"),
