@@ -67,6 +67,13 @@ def test_root_gets_a_missing_driver_installed(clone):
     assert result.returncode == 0 and "libegl-mesa0" in log and "sudo" not in log
 
 
+def test_a_broken_install_is_not_taken_for_a_missing_driver(clone, monkeypatch):
+    (clone / "moderngl.py").write_text("raise ImportError('broken')")
+    monkeypatch.setenv("PYTHONPATH", str(clone))
+    result, log = run(clone, "install", user=0)
+    assert result.returncode == 1 and "broken" in result.stderr and "apt-get" not in log
+
+
 def test_without_a_terminal_sudo_never_runs(clone):
     result, log = run(clone, "install")
     assert result.returncode == 1 and "Run this as root" in result.stderr

@@ -60,7 +60,12 @@ def diagnose() -> Diagnosis:
     return diagnosis
 
 
-def mesa_install_command() -> str | None:
+def driver_to_install() -> str:
+    """For `./run`: the command that installs a driver, if none loads and we know one."""
+    return "" if diagnose().renderer else _mesa_install_command() or ""
+
+
+def _mesa_install_command() -> str | None:
     """A shell command for root that installs a software driver."""
     commands = (command for tool, command in _INSTALL_MESA.items() if USES_EGL and shutil.which(tool))
     return next(commands, None)
@@ -92,7 +97,7 @@ def _missing_driver_advice() -> list[str]:
         for name in _DRIVER_OVERRIDES
         if name in os.environ
     ]
-    command = mesa_install_command() or "install Mesa's EGL and DRI packages"
+    command = _mesa_install_command() or "install Mesa's EGL and DRI packages"
     return [*advice, f"For Mesa's software driver, which needs no GPU or display, run as root: {command}"]
 
 
