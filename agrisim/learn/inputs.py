@@ -92,15 +92,8 @@ class Inputs:
 
     @classmethod
     def suited_to(cls, source: FrameSource, bands: tuple[str, ...], paper: bool = False) -> Self:
-        """Frames up to 1024 pixels keep their size. Larger ones are at least halved, to at most 1024."""
-        side = source.long_side
-        side = (
-            PAPER_SIZE[0]
-            if paper
-            else side
-            if side <= _DEFAULT_LONG_SIDE
-            else min(side // 2, _DEFAULT_LONG_SIDE)
-        )
+        """Frames keep their size, up to a long side of 1024 pixels."""
+        side = PAPER_SIZE[0] if paper else min(source.long_side, _DEFAULT_LONG_SIDE)
         native = None if paper else source.mm_per_pixel
         return cls(bands, side, native and native * source.long_side / side, paper)
 
