@@ -19,10 +19,10 @@ def loosen(label: np.ndarray) -> np.ndarray:
     loose = np.where(label == WEED, np.uint8(SOIL), label)
     weeds = cv2.morphologyEx((label == WEED).view(np.uint8), cv2.MORPH_OPEN, _disc(_THINNEST_WEED))
     weeds = cv2.morphologyEx(weeds, cv2.MORPH_CLOSE, _disc(_WIDEST_GAP[WEED]))
-    _, blobs, statistics, _ = cv2.connectedComponentsWithStats(weeds)
-    large = statistics[:, cv2.CC_STAT_AREA] >= _SMALLEST_WEED
-    large[0] = False
-    loose[large.take(np.asarray(blobs, np.intp)) & (loose == SOIL)] = WEED
+    places = np.flatnonzero(weeds.view(bool))
+    blobs = cv2.connectedComponents(weeds)[1].ravel()[places].astype(np.intp)
+    places = places[np.bincount(blobs)[blobs] >= _SMALLEST_WEED]
+    loose.flat[places[loose.flat[places] == SOIL]] = WEED
     crops = cv2.morphologyEx((label == CROP).view(np.uint8), cv2.MORPH_CLOSE, _disc(_WIDEST_GAP[CROP]))
     loose[crops.view(bool) & (loose == SOIL)] = CROP
     return loose

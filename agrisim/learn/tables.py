@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
@@ -16,9 +16,12 @@ def figure(value: float | None, pattern: str = "{:.1f}") -> str:
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False, show_edge=False)
     for number, title in enumerate(header):
-        table.add_column(title, justify="left" if number < text_columns else "right", overflow="fold")
+        # On a narrow terminal the names and headings wrap, and the figures stay whole.
+        width = max(map(len, [*title.split(), *(row[number] for row in rows)])) if number else None
+        justify: JustifyMethod = "left" if number < text_columns else "right"
+        table.add_column(title, justify=justify, overflow="fold", width=width)
     for row in rows:
         table.add_row(*map(Text, row))
     console = Console()

@@ -65,6 +65,7 @@ def test_loose_labels_drop_tiny_and_thin_weeds_and_close_gaps():
     exact, loose = label.copy(), loosen(label)
     assert (label == exact).all()
     assert not loose[:20].any()
+    assert not loosen(np.zeros_like(label)).any()
     assert (loose[26:39, 5:20] == 2).all()
     assert (loose[53:67, 25:28] == 1).all()
     assert (loose[label == 1] == 1).all()

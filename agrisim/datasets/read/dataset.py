@@ -149,7 +149,7 @@ def open_dataset(
         for key, label in part.labels.items():
             if bands := {band: files[key] for band, files in part.bands.items() if key in files}:
                 meta = part.meta and part.meta / f"{label.stem}.json"
-                name = (folder.relative_to(root) / key).as_posix()
+                name = _frame_name(folder.relative_to(root), key, label)
                 samples.append(Sample(name, bands, label, mapping, part.splits.get(key), meta))
             else:
                 imageless.append(label)
@@ -162,6 +162,12 @@ def open_dataset(
         notes += [f"{len(paths)} {what} left out, such as {paths[0]}"] if paths else []
     first = labelled[0][1]
     return Dataset(root, first.layout, tuple(samples), first.rendered, tuple(notes), mm_per_pixel)
+
+
+def _frame_name(folder: Path, key: str, file: Path) -> str:
+    """The key, in the letter case of the file where they agree."""
+    start = file.stem[: len(key)]
+    return (folder / (start if start.casefold() == key else key)).as_posix()
 
 
 def _refuse_mixture(root: Path, parts: list[tuple[Path, Part]]) -> None:
@@ -192,10 +198,9 @@ def find_images(path: Path, bands: tuple[str, ...]) -> list[Sample]:
             for key, file in next(
                 (fs for fs in (part.bands.get(bands[0]), *part.bands.values()) if fs), {}
             ).items():
-                stem = file.stem if file.stem.casefold() == key else key
-                name = (where.relative_to(path) / stem).as_posix()
+                name = _frame_name(where.relative_to(path), key, file)
                 files = {band: files[key] for band, files in part.bands.items() if key in files}
-                found.append(Sample(name, files, meta=part.meta and part.meta / f"{stem}.json"))
+                found.append(Sample(name, files, meta=part.meta and part.meta / f"{file.stem}.json"))
     if not found:
         raise AgrisimError(f"no PNG, JPEG or TIFF images in {path}")
     for sample in found:

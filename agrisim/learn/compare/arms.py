@@ -202,7 +202,7 @@ def _notes(
     notes = [
         f"Each network trains for {schedule.steps} steps of {schedule.batch} examples "
         f"on the {schedule.name} schedule and keeps {kept}. Synthetic arms use no real label.",
-        f"All are tested on the same {len(test)} real frames (the {split} split), at the labels' own resolution.",
+        f"All are tested on the same {len(test)} real frames (the {split} split), at full resolution.",
         f"Real frames are {inputs.describe_scale(test.mm_per_pixel)}.",
     ]
     for name, dataset in sets.items():

@@ -234,12 +234,12 @@ def test_frames_are_listed_in_recording_order(tmp_path):
     write(
         tmp_path,
         {
-            f"{kind}/frame{n}.png": pixels
+            f"{kind}/Frame{n}.png": pixels
             for n in (10, 9)
             for kind, pixels in (("rgb", RGB), ("label", LABEL))
         },
     )
-    assert [sample.name for sample in open_dataset(tmp_path).samples] == ["frame9", "frame10"]
+    assert [sample.name for sample in open_dataset(tmp_path).samples] == ["Frame9", "Frame10"]
 
 
 def test_copies_are_found_under_any_name_size_or_format(tmp_path, toy_field):
