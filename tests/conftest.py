@@ -86,3 +86,23 @@ def toy_field():
         return root
 
     return write
+
+
+@pytest.fixture(scope="session")
+def renderer():
+    from agrisim import Renderer
+
+    with Renderer() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def small():
+    """A preset at a small size, with `--set` assignments."""
+    from agrisim import Recipe
+
+    def make(*assignments, preset="default", size=(192, 160)):
+        sides = [f"camera.image_width={size[0]}", f"camera.image_height={size[1]}"]
+        return Recipe.preset(preset).override([*sides, *assignments])
+
+    return make

@@ -16,7 +16,7 @@ from agrisim.resources import ASSETS
 
 MIN_SIDE, MAX_SIDE = 16, 8192
 GEOMETRY_LAYERS = ("label", "plant", "leaf", "species", "depth", "normal")
-RESERVED_NAMES = ("rgb", "multispectral", "ndvi", "meta", "layers", *GEOMETRY_LAYERS)
+RESERVED_NAMES = ("rgb", "multispectral", "ndvi", "meta", "splits", "layers", *GEOMETRY_LAYERS)
 
 
 class Band(Model):

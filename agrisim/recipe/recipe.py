@@ -165,7 +165,7 @@ def _merge(tree: dict[str, Any], changes: dict[str, Any], whole_mix: bool = True
 
 def _resolve(document: dict[str, Any], folder: Path) -> dict[str, Any]:
     """The document's settings laid over its base."""
-    changes = _plain(document)
+    changes = copy.deepcopy(document)
     changes.pop("description", None)
     if (version := changes.pop("format", FORMAT)) != FORMAT:
         raise AgrisimError(
@@ -188,7 +188,7 @@ def _validate(tree: dict[str, Any]) -> Settings:
     bounds: dict[str, list[Any]] = {}
 
     def gather(key: str, node: Any) -> None:
-        if key in _FIXED and isinstance(node, list | dict):
+        if (key in _FIXED or key.startswith("camera.bands.")) and isinstance(node, list | dict):
             raise AgrisimError(f"{key}: takes one value, the same for every frame")
         bounds[key] = values.extremes(key, node)
 

@@ -104,6 +104,8 @@ class Soil(Model):
     tracks: float = number(0.0, 0, 1, "Share of the gaps between rows that hold a tyre track")
     stones: float = number(10.0, 0, 3000, "Per m²")
     stone_size: float = number(0.008, 0.001, 0.1, "Median length, metres")
+    litter: float = number(0.0, 0, 3000, "Green scraps per m², such as moss and hoed leaves; labelled soil")
+    litter_size: float = number(0.005, 0.001, 0.1, "Median length, metres")
     straw: float = number(20.0, 0, 3000, "Pieces per m²")
     straw_size: float = number(0.018, 0.002, 0.3, "Median length, metres")
 

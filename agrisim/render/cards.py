@@ -41,7 +41,9 @@ class Cards:
 
         pixels = cards["length"] * view.lens.fx / np.maximum(view.depth(cards["origin"]), 0.01)
         shape = np.searchsorted(np.negative(_FROM_PIXELS), -pixels)
-        shape[np.isin(cards["sheet"], (sheets.STONE, sheets.STEM, sheets.PLANE))] = len(_GRIDS) - 1
+        shape[np.isin(cards["sheet"], (sheets.STONE, sheets.LITTER, sheets.STEM, sheets.PLANE))] = (
+            len(_GRIDS) - 1
+        )
         shape = np.where(cards["sheet"] == sheets.MESH, len(_GRIDS) + cards["pick"], shape)
         rise = np.sin(cards["pitch"] - 0.3 * cards["arch"])
         self.heights = cards["origin"][:, 2] + 0.6 * cards["length"] * rise

@@ -109,7 +109,7 @@ def _soil(renderer: Renderer, scene: Scene) -> trimesh.Trimesh:
         image_height=pixels,
     )
     bare = dataclasses.replace(
-        scene, camera=overhead, soil=scene.soil.replace(stones=0, straw=0), plantings=[], objects=[]
+        scene, camera=overhead, soil=scene.soil.replace(stones=0, straw=0, litter=0), plantings=[], objects=[]
     )
     bare.add_field(row_spacing=scene.row_spacing or 0.5, gaps=1)  # tyre tracks follow the rows
     frame = renderer.render(bare, _SOIL_PASSES)

@@ -46,19 +46,26 @@ class Renderer:
     def close(self) -> None:
         self._context.release()
 
-    def render(self, scene: Scene, layers: Iterable[str] | None = None) -> Frame:
-        """By default: RGB, the camera's other bands, the label and this renderer's own materials."""
+    def render(self, scene: Scene, layers: Iterable[str] | None = None, describe: bool = True) -> Frame:
+        """By default: RGB, the camera's other bands, the label and this renderer's own materials.
+
+        Without `describe`, the metadata has no list of plants, which saves some time.
+        """
         names = self._check_layers(scene, layers)
         layout = lay_out(scene)
+        meta = describe_view(scene, layout)
         with self._context:
             self._cards.load(layout, scene.textures)
             images = self._draw_layers(scene, layout, names)
-            census = Census(scene, layout, images["label"], self._gpu.read(self._gpu.values[CARD.name]))
-            visible = visible_shares(self._gpu, self._cards, layout, census.seen)
-        images |= {name: census.layer(name) for name in _INSTANCE_LAYERS if name in names}
+            if describe or set(names) & set(_INSTANCE_LAYERS):
+                census = Census(scene, layout, images["label"], self._gpu.read(self._gpu.values[CARD.name]))
+                images |= {name: census.layer(name) for name in _INSTANCE_LAYERS if name in names}
+                if describe:
+                    meta["plants"] = census.describe_plants(
+                        visible_shares(self._gpu, self._cards, layout, census.seen)
+                    )
         if "multispectral" in names:
             images["multispectral"] = np.dstack([images[band] for band in scene.camera.all_bands])
-        meta = {**describe_view(scene, layout), "plants": census.describe_plants(visible)}
         return Frame({name: images[name] for name in names}, meta)
 
     def meshes(self, scene: Scene) -> Meshes:

@@ -15,6 +15,7 @@ from agrisim.scene.scene import Scene
 from agrisim.scene.spectra import BandOptics
 
 _MID_GREY = 0.2
+_SLIGHT_VARIANCE = 0.4  # square pixels
 _LUMA = np.array([0.25, 0.65, 0.1])
 
 
@@ -54,7 +55,7 @@ def develop(
 ) -> np.ndarray:
     """One layer's image from the radiance just drawn. `channel` is that of a lone band."""
     sensor, size, colour = scene.sensor, gpu.values["radiance"].size, layer == "rgb"
-    across, down = blur_taps(sensor.blur, 0), blur_taps(sensor.blur, sensor.motion)
+    across, down = blur_taps(sensor.blur, sensor.motion, scene.seed)
     rng = random.Random(key_of(scene.seed, "pools"))
     pool_colour = np.interp(
         [band.centre for band in bands], (460, 540, 620, 850), [rng.gauss(0, 0.4) for _ in range(4)]
@@ -67,8 +68,8 @@ def develop(
         "pool_key": rng.getrandbits(32),
         "shift": (0, 0) if colour else band_offset(scene, layer),
         "magnification": 1.0 if colour else sensor.band_scale,
-        "taps_across": across / (size[0], 1),
-        "taps_down": down / (size[1], 1),
+        "taps_across": across / (*size, 1),
+        "taps_down": down / (*size, 1),
         "noise_level": sensor.noise,
         "noise_key": key_of(scene.seed, scene.shot, "noise", layer) % 2**32,
         "inverse_gamma": 1 / sensor.gamma,
@@ -82,7 +83,18 @@ def develop(
     return _process(image, sensor) if colour else image
 
 
-def blur_taps(deviation: float, streak: float) -> np.ndarray:
+def blur_taps(deviation: float, streak: float, key: int) -> tuple[np.ndarray, np.ndarray]:
+    """Two lists of x, y and weight. Each pair from the two is one interpolated read."""
+    across, down = _taps_along_line(deviation, 0), _taps_along_line(deviation, streak)
+    if len(down) == 2 and down[1, 0] <= _SLIGHT_VARIANCE:
+        # Two reads on a diagonal are nearly as round as four, like a lens with a little astigmatism.
+        return np.column_stack([np.resize(across[:, 0], 2) * (-1) ** (key % 2), down]), np.array(
+            [[0.0, 0, 1]]
+        )
+    return np.insert(across, 1, 0, axis=1), np.insert(down, 0, 0, axis=1)
+
+
+def _taps_along_line(deviation: float, streak: float) -> np.ndarray:
     """Offsets and weights of a Gaussian blur smeared over `streak` pixels. Each tap reads two pixels, interpolated."""
     variance = deviation**2 + streak**2 / 12
     if variance < 0.01:

@@ -24,7 +24,7 @@ _LAYERS = {
     "grain_tile": ("crumbs", 0.00029),
 }
 _TILE_LEVELS = 6
-MARCH_STEPS = 6
+MARCH_STEPS = 5
 
 
 class Ground:
@@ -83,13 +83,13 @@ class Ground:
 
     def _tile(self, name: str, texels_per_pixel: float) -> moderngl.Texture:
         """One level of detail for the whole frame: it leaves no seam, and reads much faster than a mipmap."""
-        level = min(max(math.floor(math.log2(texels_per_pixel)), 0), _TILE_LEVELS)
+        level = min(max(math.floor(math.log2(texels_per_pixel) + 0.3), 0), _TILE_LEVELS)
         if (name, level) not in self._tiles:
             image = cv2.resize(
                 shipped.soil_tile(_LAYERS[name][0]), (SIDE >> level,) * 2, interpolation=cv2.INTER_AREA
             )
             self._tiles[name, level] = self._gpu.upload(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA))
-        blocky = name == "grain_tile" and texels_per_pixel > 0.9
+        blocky = name == "grain_tile" and texels_per_pixel > 0.8
         self._tiles[name, level].filter = (moderngl.NEAREST if blocky else moderngl.LINEAR,) * 2
         return self._tiles[name, level]
 

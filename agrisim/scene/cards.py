@@ -3,8 +3,8 @@
 import numpy as np
 
 # Sheets of textures that belong to no species. A species' own sheets are numbered after these.
-STONE, STRAW, STEM, PLANE, PHOTO_LEAF, MESH = range(6)
-COMMON_SHEETS = ("stone", "straw", "stem", "plane", "photo_leaf", "mesh")
+STONE, STRAW, LITTER, STEM, PLANE, PHOTO_LEAF, MESH = range(7)
+COMMON_SHEETS = ("stone", "straw", "litter", "stem", "plane", "photo_leaf", "mesh")
 SHEETS_PER_SPECIES = 5  # the cotyledon, then up to four leaf shapes
 
 CARD = np.dtype(

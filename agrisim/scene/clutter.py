@@ -1,4 +1,4 @@
-"""Stones and straw. They are labelled soil."""
+"""Stones, straw and green litter. They are labelled soil."""
 
 import numpy as np
 
@@ -9,14 +9,19 @@ from agrisim.scene.dice import Dice, key_of
 from agrisim.scene.plantings import scatter
 from agrisim.scene.view import Bounds
 
+_LARGEST = 7
+
 
 def strew(key: int, soil: Soil, bounds: Bounds) -> np.ndarray:
     stones, dice = _lay(key, bounds, cards.STONE, soil.stones, soil.stone_size)
-    stones["origin"][:, 2] = 0.1 * stones["length"]
+    # A few are far larger, and stand in for whatever else lies in a field.
+    stones["length"] *= np.where(dice.chance(0.05), dice.uniform(2, _LARGEST), 1)
+    stones["origin"][:, 2] = np.minimum(0.1 * stones["length"], 0.002)
     stones["breadth"] = dice.uniform(0.55, 1)
-    stones["mineral"] = dice.uniform(0.2, 1)
+    stones["mineral"] = np.minimum(dice.uniform(0.2, 1.3), 1)
     stones["dry"] = (1 - stones["mineral"]) * dice.uniform()
-    stones["tone"] = dice.factor(0.4)
+    stones["tone"] = 0.8 * dice.factor(0.55)
+    stones["wax"] = dice.uniform(0, 0.12) * stones["mineral"]
 
     straw, dice = _lay(key, bounds, cards.STRAW, soil.straw, soil.straw_size)
     straw["breadth"] = np.minimum(0.0024 * dice.factor(0.55) / straw["length"], 0.6)
@@ -29,11 +34,18 @@ def strew(key: int, soil: Soil, bounds: Bounds) -> np.ndarray:
 
     pieces = np.concatenate([stones, straw])
     pieces["dust"] = 1 - pieces["mineral"] - pieces["dry"]
-    return pieces
+
+    litter, dice = _lay(key, bounds, cards.LITTER, soil.litter, soil.litter_size, patchiness=0.8)
+    litter["pitch"], litter["roll"] = dice.uniform(0, 0.7), dice.bell(0.4)
+    litter["chlorophyll"] = 30 * dice.factor(0.35)
+    litter["wax"], litter["dust"], litter["gloss"] = dice.uniform(0, 0.03), dice.uniform(0, 0.15), 0.3
+    return np.concatenate([pieces, litter])
 
 
-def _lay(key: int, bounds: Bounds, sheet: int, per_m2: float, size: float) -> tuple[np.ndarray, Dice]:
-    keys, x, y = scatter(key_of(key, sheet), bounds.grown(4 * size), per_m2, patchiness=0.3)
+def _lay(
+    key: int, bounds: Bounds, sheet: int, per_m2: float, size: float, patchiness: float = 0.3
+) -> tuple[np.ndarray, Dice]:
+    keys, x, y = scatter(key_of(key, sheet), bounds.grown(min(5 * _LARGEST * size, 0.3)), per_m2, patchiness)
     dice = Dice(keys, "clutter")
     yaw, length = dice.uniform(0, 2 * np.pi), size * dice.factor(0.65)
     origin = np.stack([x, y, dice.uniform(0, 0.002)], 1) - direction(yaw) * length[:, None] / 2

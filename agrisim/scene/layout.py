@@ -53,7 +53,7 @@ def check_size(
     plantings: Sequence[Planting], soil: Soil, bounds: Bounds, whole: Bounds | None = None
 ) -> None:
     """Refuse a view that would not fit in memory, before anything is grown."""
-    cards, placed = (soil.stones + soil.straw) * bounds.area, 0.0
+    cards, placed = (soil.stones + soil.straw + soil.litter) * bounds.area, 0.0
     for planting in plantings:
         everyone = np.arange(len(planting.species))
         ages = np.full(len(everyone), age_at(planting.condition.stage))

@@ -82,7 +82,7 @@ class BandOptics:
         self.source = self._responses @ source / self._total
         self.fill = self._responses @ fill / self._total
         self.soil = self.reflectance(soil_spectrum(soil))
-        self.damp_soil = self.reflectance(soil_spectrum(soil, soil.moisture + 0.35))
+        self.damp_soil = self.reflectance(soil_spectrum(soil, soil.moisture + 0.28))
         self.dust = self.reflectance(soil_spectrum(soil, soil.moisture / 2))
         self.leaf, self.leaf_transmittance = self.reflectance(leaf_spectrum(40))
 

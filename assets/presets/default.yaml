@@ -1,57 +1,78 @@
-description: Any field
+description: A broad mix of soils, stages, weather and cameras, for a field that it has never seen
 base: null
 camera:
   model: generic
-  height: [0.85, 1.2]
+  height: {log_uniform: [0.85, 1.7]}
   x: [-0.25, 0.25]
-  heading: {normal: [0, 6]}
-  tilt: [0, 16]
-  roll: [-3, 3]
+  heading: [0, 360]
+  tilt: {normal: [0, 7]}
+  distortion: [-0.06, 0.02]
 crop:
-  stage: [12.5, 16]
-  stage_spread: [0.1, 0.22]
+  stage: {choice: [[10, 12.5], [12.5, 16], [16, 19], [19, 34]], weights: [3, 12, 3, 1]}
+  stage_spread: [0.06, 0.2]
   row_spacing: [0.45, 0.5]
   spacing: [0.16, 0.22]
-  gaps: [0.05, 0.25]
-  size: [0.8, 1.15]
-  chlorophyll: [0.8, 1.15]
-  droop: [-4, 12]
-  holes: [0, 0.2]
-  dust: [0, 0.04]
+  gaps: [0.03, 0.25]
+  size: [0.8, 1.1]
+  size_spread: 0.13
+  chlorophyll: [0.8, 1.35]
+  wax: [0, 0.008]
+  gloss: [0.7, 1.4]
+  droop: [-6, 14]
+  holes: [0, 0.25]
+  yellowing: [0, 0.2]
+  dust: {log_uniform: [0.005, 0.08]}
 weeds:
-  per_m2: {log_uniform: [20, 110]}
-  stage: [12, 15]
+  per_m2: {log_uniform: [10, 110]}
+  stage: [11.5, 15.5]
   old: [0, 0.04]
   size: [0.7, 1.15]
   size_spread: 0.22
   patchiness: [0.2, 0.8]
-  chlorophyll: [0.85, 1.2]
-  dust: [0, 0.06]
+  chlorophyll: [0.8, 1.2]
+  colour_spread: 0.2
+  gloss: [0.9, 1.8]
+  dust: {log_uniform: [0.005, 0.1]}
 soil:
-  brightness: [0.15, 0.28]
-  yellowness: [0.35, 0.7]
-  redness: [0.22, 0.42]
-  damp_patches: [0, 0.5]
-  clod_size: [0.7, 1.3]
-  clods: [0.4, 1]
-  lumps: [0.1, 0.7]
-  crust: [0, 0.35]
+  brightness: {choice: [[0.05, 0.12], [0.12, 0.24], [0.24, 0.36]], weights: [2, 7, 1]}
+  yellowness: {normal: [0.6, 0.22], min: 0.05}
+  redness: {choice: [[0.05, 0.35], [0.35, 0.65]], weights: [6, 1]}
+  infrared: [0.05, 0.45]
+  moisture: {choice: [0, [0, 0.4]], weights: [3, 1]}
+  damp_patches: [0, 0.6]
+  mottle: [0.15, 0.5]
+  relief: [0.8, 1.4]
+  clod_size: [0.7, 1.5]
+  clods: [0.25, 1]
+  lumps: [0.05, 0.7]
+  grain: [0.6, 1.4]
+  crust: {choice: [[0, 0.35], [0.35, 0.9]], weights: [7, 1]}
+  cracks: [0, 1]
   furrows: [0, 0.012]
-  furrow_spacing: [0.06, 0.16]
+  furrow_spacing: [0.06, 0.18]
   tracks: 0.12
-  stones: [0, 15]
-  straw: {log_uniform: [10, 200]}
+  stones: {log_uniform: [2, 120]}
+  stone_size: [0.005, 0.012]
+  straw: {log_uniform: [5, 250]}
+  straw_size: [0.01, 0.025]
 light:
-  elevation: [28, 60]
+  elevation: [20, 65]
   azimuth: [0, 360]
-  diffuse: [0.1, 0.25]
+  diffuse: {choice: [[0.08, 0.25], [0.25, 0.8], 1], weights: [11, 4, 5]}
+  temperature: [4500, 6000]
+  fill_temperature: [7000, 18000]
+  uneven: [0, 0.5]
+  colour_pools: [0, 0.15]
 sensor:
-  exposure: [0, 0.6]
-  warmth: [-0.08, 0.08]
-  tint: [-0.04, 0.04]
-  saturation: [0.95, 1.2]
-  contrast: [0.4, 0.8]
-  blur: [0.4, 0.7]
-  noise: [0.002, 0.008]
-  sharpen: [0.3, 1.2]
-  jpeg: [75, 95]
+  exposure: [0.1, 1.05]
+  band_exposure: [-0.8, 0]
+  warmth: [-0.12, 0.12]
+  tint: [-0.05, 0.05]
+  saturation: [0.75, 1.1]
+  contrast: [0.3, 1.5]
+  vignetting: [0, 0.25]
+  blur: {choice: [[0.45, 0.62], [0.62, 1]], weights: [6, 1]}
+  noise: [0.002, 0.012]
+  sharpen: [0, 1.4]
+  jpeg: {choice: [100, [80, 98]]}
+  band_shift: [0, 0.8]

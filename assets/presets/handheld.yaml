@@ -10,7 +10,7 @@ camera:
   tilt: [0, 16]
   roll: [-3, 3]
 crop:
-  stage: [13, 15.5]
+  stage: [13, 16]
   stage_spread: [0.06, 0.16]
   size_spread: 0.12
   gloss: [0.8, 1.4]
@@ -18,15 +18,16 @@ crop:
   spacing: [0.16, 0.22]
   gaps: [0.05, 0.25]
   size: [0.8, 1.05]
-  chlorophyll: [0.8, 1.15]
+  chlorophyll: [0.8, 1.3]
   droop: [-4, 12]
   holes: [0, 0.2]
   dust: [0, 0.04]
 weeds:
-  per_m2: {log_uniform: [25, 130]}
-  stage: [12.5, 15.5]
-  old: [0, 0.04]
-  size: [0.7, 1.15]
+  per_m2: {log_uniform: [12, 70]}
+  stage: [14, 17]
+  stage_spread: 0.35
+  old: [0, 0.1]
+  size: [0.75, 1.2]
   size_spread: 0.22
   patchiness: [0.2, 0.8]
   chlorophyll: [0.8, 1.1]
@@ -38,7 +39,8 @@ soil:
   yellowness: [0.5, 0.9]
   redness: [0.14, 0.32]
   damp_patches: [0, 0.5]
-  clod_size: [0.8, 1.4]
+  clod_size: [0.85, 1.6]
+  grain: [0.8, 1.8]
   relief: [0.9, 1.4]
   clods: [0.5, 1]
   lumps: [0.1, 0.7]
@@ -46,22 +48,24 @@ soil:
   furrows: [0, 0.012]
   furrow_spacing: [0.06, 0.16]
   tracks: 0.12
-  stones: [0, 15]
+  stones: [0, 20]
+  litter: {log_uniform: [40, 500]}
+  litter_size: [0.005, 0.009]
   straw: {log_uniform: [10, 200]}
 light:
-  elevation: [22, 52]
+  elevation: [22, 46]
   azimuth: [0, 360]
   diffuse: [0.08, 0.22]
   fill_temperature: [9000, 20000]
   uneven: [0, 0.5]
   colour_pools: [0, 0.15]
 sensor:
-  exposure: [0.55, 1.15]
+  exposure: [0.6, 1.2]
   warmth: [-0.08, 0.08]
   tint: [-0.04, 0.04]
   saturation: [0.8, 1.05]
-  contrast: [0.8, 1.5]
-  blur: [0.45, 0.65]
+  contrast: [0.9, 1.6]
+  blur: [0.45, 0.62]
   noise: [0.002, 0.008]
   sharpen: [0.4, 1.4]
-  jpeg: [85, 98]
+  jpeg: {choice: [100, [85, 98]], weights: [2, 1]}

@@ -5,7 +5,7 @@ cotyledon_length: 0.014
 shapes:
   - {width: 0.45, petiole: 0.25, widest: 0.4, tip: 0.62, veins: 3, midrib: 0.25, pixels: 96}
   - {from_leaf: 5, width: 0.52, petiole: 0.28, widest: 0.3, tip: 0.85, teeth: 4, tooth_depth: 0.2, veins: 4, midrib: 0.25}
-lengths: {1: 0.024, 4: 0.034, 10: 0.05}
+lengths: {1: 0.028, 4: 0.04, 10: 0.055}
 max_leaves: 16
 pairs: 3
 pitch_young: 35
@@ -17,7 +17,7 @@ shoots: 6
 shoots_from: 9
 shoot_pitch: 35
 shoot_internode: 0.008
-chlorophyll: 44
+chlorophyll: 40
 anthocyanin: 1.2
-wax: 0.04
+wax: 0.03
 gloss: 0.2

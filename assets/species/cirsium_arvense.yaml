@@ -13,6 +13,10 @@ arch: 30
 fold: 18
 twist: 25
 internode: 0.002
-chlorophyll: 50
+shoots: 2
+shoots_from: 18
+shoot_internode: 0.005
+shoot_leaf: 1.0
+chlorophyll: 46
 wax: 0.018
 gloss: 0.45

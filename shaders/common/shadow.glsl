@@ -9,7 +9,7 @@ uniform float shadow_strength;
 float source_past_plants(vec3 world) {
     float radius = 0.8 * shadow_texel + penumbra * max(canopy_height - world.z, 0.2 * canopy_height);
     vec3 at = shadow_coordinates(world);
-    float deepest = at.z - 0.8 / tallest * (0.0005 + radius * to_source.z * step(0.0, world.z));
+    float deepest = min(at.z, 0.99) - 0.8 / tallest * (0.0005 + radius * to_source.z * step(0.0, world.z));
     float jitter = dither(gl_FragCoord.xy), blocked = 0.0;
     vec2 arm = normalize(vec2(jitter - 0.5, abs(jitter - 0.5) - 0.5 + 1e-3)) * radius * length(shadow_space[0]);
     for (int i = 0; i < SHADOW_TAPS; i++) {

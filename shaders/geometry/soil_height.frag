@@ -19,7 +19,7 @@ void main() {
     vec3 clod = read(clod_tile, 0, at), crumb = read(crumb_tile, 1, ground);
     vec3 lump = read(lump_tile, 2, at), grain = read(grain_tile, 3, ground);
 
-    float rough = 1.0 - 0.8 * shape.w;
+    float rough = 1.0 - 0.7 * shape.w;
     vec3 levels = vec3(clod.r + min(shape.y, 0.0), crumb.r, lump.r + min(shape.z, 0.0)) * tile_depths.xyz;
     levels.z += 0.35 * levels.y;
     float top = max(levels.x, levels.y);

@@ -1,19 +1,23 @@
 // From light to pixel values, for the RGB image (BANDS is rgb) or for one other band (BANDS is its channel).
 #include "common/noise.glsl"
 uniform sampler2D radiance;
-uniform vec2 taps_across[TAPS_ACROSS], taps_down[TAPS_DOWN];  // offset, weight
+uniform vec3 taps_across[TAPS_ACROSS], taps_down[TAPS_DOWN];  // offset, weight
 uniform float saturation, flare, noise_level, inverse_gamma, contrast;
 uniform uint noise_key;
-in vec2 uv;
-in vec4 gain;
+noperspective in vec2 uv;
+noperspective in vec4 gain;
 out vec4 value;
+
+vec3 steepen(vec3 x, float amount) {
+    return x + amount * x * (1.0 - x) * (2.0 * x - 1.0);
+}
 
 void main() {
     vec4 light = vec4(0.0);
     for (int row = 0; row < TAPS_DOWN; row++)
         for (int column = 0; column < TAPS_ACROSS; column++) {
-            vec2 offset = vec2(taps_across[column].x, taps_down[row].x);
-            light += taps_across[column].y * taps_down[row].y * textureLod(radiance, uv + offset, 0.0);
+            vec2 offset = taps_across[column].xy + taps_down[row].xy;
+            light += taps_across[column].z * taps_down[row].z * textureLod(radiance, uv + offset, 0.0);
         }
     vec3 signal = vec3((light * gain).BANDS) + flare;
 
@@ -30,6 +34,6 @@ void main() {
     float curve = min(contrast, 1.0);
     signal = mix(signal, 1.3 * signal / (1.0 + 1.1 * signal), curve);
     vec3 coded = min(pow(signal, vec3(inverse_gamma)), 1.0);
-    coded = mix(coded, smoothstep(0.0, 1.0, coded), curve);
-    value = vec4(mix(coded, smoothstep(0.0, 1.0, coded), contrast - curve), 1.0);
+    coded = steepen(coded, curve);
+    value = vec4(steepen(coded, contrast - curve), 1.0);
 }

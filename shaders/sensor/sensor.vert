@@ -5,8 +5,8 @@ uniform vec2 image_size, shift;
 uniform float vignetting, uneven, magnification;
 uniform uint pool_key;
 in vec2 grid;
-out vec2 uv;
-out vec4 gain;
+noperspective out vec2 uv;
+noperspective out vec4 gain;
 
 void main() {
     vec2 clip = vec2(grid.x, 2.0 * grid.y - 1.0);

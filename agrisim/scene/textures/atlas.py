@@ -62,6 +62,7 @@ class Atlas:
         cards["length"][flat] *= self._plane_lengths[choice[flat]]
         cards["origin"][flat] -= direction(cards["yaw"][flat]) * cards["length"][flat, None] / 2
         cards["breadth"] *= cards["length"] * self._aspects[sprite]
+        cards["gloss"][self._photo_bands[sprite] > 0] = 0  # a photo shows its own highlights
         left, top, width, height = self._rects[sprite].T
         rects = np.stack([left + mirrored * width, top + height, width * (1 - 2 * mirrored), -height], 1)
         return cards, np.where(is_mesh, 3, self._photo_bands[sprite]), rects

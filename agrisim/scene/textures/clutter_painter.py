@@ -1,4 +1,4 @@
-"""Paints stones, straw, stems, and the flat pictures of whole weeds."""
+"""Paints stones, straw, litter, stems, and the flat pictures of whole weeds."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ import numpy as np
 
 from agrisim.scene.textures.leaf_painter import INTACT
 from agrisim.scene.textures.sprite import Sprite, blotches, encode_gain, encode_relief
+from agrisim.scene.view import plane_rotation
 
 _SIDE = 64
 PLANE_SIDE = 128
@@ -46,6 +47,18 @@ def paint_straw(rng: np.random.Generator) -> Sprite:
     solid = (np.abs(x) < np.minimum(width, 0.96)) & (np.abs(y) < 0.88 + 0.04 * fibres)
     shade = 0.12 * fibres + rng.uniform(0.08, 0.3) * blotches(rng, x.shape, 24)
     return Sprite(_tinted(rng, shade, 0.14), encode_relief(solid, 16 * np.sqrt(1.1 - x**2) + 0.6 * fibres))
+
+
+def paint_litter(rng: np.random.Generator) -> Sprite:
+    x, y = _square()
+    solid = np.zeros(x.shape, bool)
+    for _ in range(rng.integers(2, 6)):
+        along, across = np.tensordot(plane_rotation(rng.uniform(0, 7)), [x, y], 1) - rng.uniform(
+            -0.35, 0.35, (2, 1, 1)
+        )
+        solid |= np.hypot(along / rng.uniform(0.3, 0.55), across / rng.uniform(0.1, 0.26)) < 1
+    shade = 0.3 * blotches(rng, x.shape, 16)
+    return Sprite(_tinted(rng, shade, 0.08), encode_relief(solid, 3 * blotches(rng, x.shape, 18)))
 
 
 def paint_stem(rng: np.random.Generator) -> Sprite:

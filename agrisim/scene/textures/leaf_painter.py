@@ -11,6 +11,7 @@ _FINER = 2
 # Gains on the spectrum in red, green, blue and NIR.
 _VEIN = np.array([3.3, 2.3, 3.6, 1.1])
 _PETIOLE = np.array([2.2, 1.6, 1.5, 1.05])
+_MARGIN, _MARGIN_WIDTH = np.array([0.6, 0.27, 0.7, 0.8]), 0.02
 _SCAR = np.array([3.8, 1.7, 3.8, 0.85])
 
 
@@ -44,7 +45,7 @@ def _paint(shape: LeafShape, rng: np.random.Generator, damaged: bool) -> Sprite:
 
     wander = blotches(rng, size, rows / 8)
     phase = (
-        (along - 0.75 * np.abs(x) ** 0.85 + 0.014 * wander) * (shape.veins + 1)
+        (along - 1.05 * np.abs(x) ** 0.85 + 0.02 * wander) * (shape.veins + 1)
         + np.sign(x) * 0.2
         + rng.random()
     )
@@ -54,7 +55,10 @@ def _paint(shape: LeafShape, rng: np.random.Generator, damaged: bool) -> Sprite:
 
     inland = np.clip(np.abs(x) / 0.035, 0, 1)
     ripple = np.sin(along * rng.uniform(18, 30) + np.sign(x) * 2 + wander) * np.clip(across, 0, 1.1) ** 2
-    bulges = 0.0055 * between**0.7 * bool(shape.veins) + 0.0034 * blotches(rng, size, rows / 20)
+    bulges = (
+        0.0035 * between**0.7 * bool(shape.veins)
+        + 0.0075 * np.sqrt(0.1 + blotches(rng, size, rows / 20) ** 2) ** 0.8
+    )
     height = inland * (
         shape.pucker * bulges
         + 0.007 * shape.ruffle * ripple
@@ -66,6 +70,11 @@ def _paint(shape: LeafShape, rng: np.random.Generator, damaged: bool) -> Sprite:
     gain = np.exp(np.dstack([1.4 * mottle, mottle, 0.6 * mottle, 0.025 * blotches(rng, size, rows / 10)]))
     gain *= _blend(_VEIN, shape.midrib * np.maximum(midrib, 0.4 * veins))
     gain *= _blend(_PETIOLE, np.clip(0.6 - along * 6, 0, 1) * (1 - shape.midrib * midrib))
+    # The margin rolls under and reddens, so it is darker than the blade.
+    margin = np.exp(
+        -((cv2.distanceTransform(solid.astype(np.uint8), cv2.DIST_L2, 3) / rows / _MARGIN_WIDTH) ** 2)
+    )
+    gain *= _blend(_MARGIN, margin * np.clip(0.85 + 0.25 * wander, 0, 1) * min(shape.width / 0.3, 1))
     if damaged:
         bites = (
             blotches(rng, size, rows / 13)

@@ -32,11 +32,13 @@ def _open(path: Path, mode: str) -> np.ndarray:
         raise AgrisimError(f"textures: cannot read {path}: {error}") from None
 
 
-def _read(photo: Photo) -> tuple[np.ndarray, np.ndarray]:
+def _read(photo: Photo, cut_out: bool = True) -> tuple[np.ndarray, np.ndarray]:
     """Red, green, blue and NIR, and where all of them are opaque."""
     rgba = _open(photo.rgb, "RGBA")
     colour = cv2.LUT(rgba, TO_SPRITE)
     solid = rgba[..., 3] >= 128
+    if cut_out and solid.all():
+        raise AgrisimError(f"textures: {photo.rgb} has no transparent background; cut the plant out")
     colour[..., 3] = 128
     if photo.nir:
         nir = _open(photo.nir, "LA")
@@ -44,15 +46,6 @@ def _read(photo: Photo) -> tuple[np.ndarray, np.ndarray]:
             raise AgrisimError(f"textures: {photo.nir} is not the size of {photo.rgb}")
         colour[..., 3] = TO_SPRITE[nir[..., 0]]
         solid &= nir[..., 1] >= 128
-    return colour, solid
-
-
-def _read_cut_out(photo: Photo) -> tuple[np.ndarray, np.ndarray]:
-    colour, solid = _read(photo)
-    if solid.all():
-        raise AgrisimError(
-            f"textures: {photo.rgb} has no transparent background; cut the plant out and save as PNG"
-        )
     return colour, solid.astype(np.uint8)
 
 
@@ -75,7 +68,7 @@ def _sprite(photo: Photo, colour: np.ndarray, solid: np.ndarray, longest: int) -
 
 def cut_leaf(photo: Photo) -> Sprite:
     """The largest piece, without its padding. The stalk points down."""
-    colour, solid = _read_cut_out(photo)
+    colour, solid = _read(photo)
     count, pieces, stats, _ = cv2.connectedComponentsWithStats(solid)
     if count < 2:
         raise AgrisimError(f"textures: {photo.rgb} is wholly transparent")
@@ -87,7 +80,7 @@ def cut_leaf(photo: Photo) -> Sprite:
 
 def cut_weeds(photo: Photo) -> list[tuple[Sprite, float]]:
     """Each weed on a sheet, with its length in metres."""
-    colour, solid = _read_cut_out(photo)
+    colour, solid = _read(photo)
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(
         cv2.dilate(solid, np.ones((_ONE_PLANT,) * 2, np.uint8))
     )
@@ -104,6 +97,6 @@ def cut_weeds(photo: Photo) -> list[tuple[Sprite, float]]:
 
 def read_soil(photo: Photo) -> tuple[np.ndarray, tuple[float, float]]:
     """The colour channels as in a sprite, and the ground that they cover in metres."""
-    colour, _ = _read(photo)
+    colour, _ = _read(photo, cut_out=False)
     rows, columns = colour.shape[:2]
     return _shrink(colour, _LONGEST_SOIL), (columns * METRES_PER_PIXEL, rows * METRES_PER_PIXEL)

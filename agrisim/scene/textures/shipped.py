@@ -15,6 +15,7 @@ from agrisim.scene.textures.sprite import Sprite, read_png, read_sheet, write_sh
 _CLUTTER = {
     "stone": (clutter_painter.paint_stone, 24),
     "straw": (clutter_painter.paint_straw, 16),
+    "litter": (clutter_painter.paint_litter, 16),
     "stem": (clutter_painter.paint_stem, 2),
 }
 _PLANES = 24
