@@ -170,7 +170,8 @@ def main() -> None:
     print(
         f"First frame on disk: {full.first_frame:.2f} s; {cold.first_frame:.2f} s with an empty shader cache."
     )
-    print(f"Plant masks of the {scenes} same scenes agree with IoU {agreement:.2f}. Pictures: {PICTURE}")
+    print(f"Plant masks of the {scenes} same scenes agree with IoU {agreement:.2f}.")
+    print(f"They differ most by lens distortion, which pyrender lacks. Pictures: {PICTURE}")
 
 
 if __name__ == "__main__":
