@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from agrisim.batch.runner import render_dataset
     from agrisim.errors import AgrisimError
     from agrisim.frame import Frame
     from agrisim.recipe import Recipe
@@ -28,12 +29,14 @@ __all__ = [
     "Soil",
     "Sun",
     "export_gltf",
+    "render_dataset",
 ]
 
 # Imported on first use, so that the command line starts at once and training needs no OpenGL.
 _HOMES = {
     "AgrisimError": "errors",
     "export_gltf": "render.gltf",
+    "render_dataset": "batch.runner",
     "Camera": "recipe.camera",
     "Frame": "frame",
     "Material": "render.materials",

@@ -10,6 +10,4 @@ for plant in frame.meta["plants"]:
     if plant["class"] == "weed" and not plant["stem"]["hidden"]:
         x, y, _ = plant["stem"]["world"]
         ndvi = frame.ndvi[frame.plant == plant["id"]].mean()
-        print(
-            f"{plant['species']:24} at ({x:+.3f}, {y:+.3f}) m, {plant['visible']:.0%} visible, NDVI {ndvi:.2f}"
-        )
+        print(f"{plant['species']} at {x:+.3f}, {y:+.3f} m, {plant['visible']:.0%} visible, NDVI {ndvi:.2f}")

@@ -22,8 +22,9 @@ SECTIONS = {
 }
 INTRODUCTION = """# Settings
 
-Every key of a [recipe](recipes.md) or a [species file](species.md), in metres and degrees. The defaults are those of
-the Python classes and of `base: null`; presets choose their own. `scripts/make_reference.py` writes this page.
+Every key of a [recipe](recipes.md) or a [species file](species.md), in metres and degrees.
+The defaults are those of the Python classes and of `base: null`; presets choose their own.
+`scripts/make_reference.py` writes this page.
 """
 
 

@@ -6,15 +6,21 @@ import platform
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 import agrisim
+from agrisim.batch.messages import Task
+from agrisim.datasets.files import META
 from agrisim.datasets.manifest import MOST_FRAMES, Manifest
-from agrisim.datasets.writer import DatasetWriter
+from agrisim.datasets.writer import DatasetWriter, Files, encode_frame
 from agrisim.errors import AgrisimError
 from agrisim.recipe import Recipe
 from agrisim.resources import SHADERS
+
+if TYPE_CHECKING:
+    from agrisim.render.renderer import Renderer
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,19 @@ class Job:
     @property
     def writer(self) -> DatasetWriter:
         return DatasetWriter(self.out, f"shard-{self.indices.start}-of-{self.indices.step}")
+
+    def do(self, renderer: "Renderer", task: Task, first: bool) -> Files | None:
+        """A worker's first frame comes back unwritten.
+
+        It proves that the job works, and shows how much disk it needs, before the folder is touched.
+        """
+        layers = [part for part in task.parts if part != META] or ["label"]
+        frame = renderer.render(self.recipe.scene(self.seed, task.frame), layers, describe=META in task.parts)
+        files = encode_frame(frame, task.parts)
+        if first:
+            return files
+        self.writer.write(task.frame, files)
+        return None
 
     def manifest(self) -> Manifest:
         return Manifest(

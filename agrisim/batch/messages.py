@@ -1,8 +1,9 @@
 """What a run and its workers say to each other."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from agrisim.datasets.writer import Files
+if TYPE_CHECKING:
+    from agrisim.render.renderer import Renderer
 
 
 class Task(NamedTuple):
@@ -13,6 +14,9 @@ class Task(NamedTuple):
 class Done(NamedTuple):
     task: Task
     renderer: str
-    # A worker's first frame comes back unwritten: it proves that the job works, and shows how much
-    # disk it needs, before the folder is touched.
-    unwritten: Files | None
+    result: Any
+
+
+class Work(Protocol):
+    def do(self, renderer: "Renderer", task: Task, first: bool) -> Any:
+        """Runs in a worker, which gets no second task until its `first` has been answered."""

@@ -18,8 +18,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from agrisim.batch.hardware import worker_environment
-from agrisim.batch.job import Job
-from agrisim.batch.messages import Done, Task
+from agrisim.batch.messages import Done, Task, Work
 from agrisim.errors import AgrisimError
 
 _ATTEMPTS = 3
@@ -29,7 +28,9 @@ _TASKS_AHEAD = 2
 
 
 class _Worker:
-    def __init__(self, job: Job, device: int | None, environment: dict[str, str], inbox: SimpleQueue) -> None:
+    def __init__(
+        self, work: Work, device: int | None, environment: dict[str, str], inbox: SimpleQueue
+    ) -> None:
         self.device = device
         self.tasks: deque[Task] = deque()
         self.heard_at = time.monotonic()
@@ -42,7 +43,7 @@ class _Worker:
         self._log_reader = threading.Thread(target=self._read_log, daemon=True)
         self._log_reader.start()
         threading.Thread(target=self._read_replies, args=(inbox,), daemon=True).start()
-        self._send((job, device))
+        self._send((work, device))
 
     def give(self, task: Task) -> None:
         if not self.tasks:
@@ -80,15 +81,24 @@ class _Worker:
                 self.last_words = line.decode(errors="replace").strip() or self.last_words
 
 
-def run_tasks(job: Job, tasks: Iterator[Task], devices: list[int | None]) -> Generator[Done, None, None]:
-    """Start a worker for each of `devices`, and yield tasks as they finish. Closing stops the workers."""
-    environment = {**worker_environment(len(devices)), **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+def run_tasks(
+    work: Work, tasks: Iterator[Task], devices: list[int | None], peers: int = 1
+) -> Generator[Done, None, None]:
+    """Start a worker for each of `devices`, and yield tasks as they finish. Closing stops the workers.
+
+    `peers` such runs share this machine.
+    """
+    environment = {
+        **worker_environment(len(devices) * peers),
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join(sys.path),
+    }
     inbox: SimpleQueue[tuple[_Worker, Done | Exception | None]] = SimpleQueue()
     workers: list[_Worker] = []
     retries: deque[Task] = deque()
     deaths: Counter[int] = Counter()
     try:
-        workers.extend(_Worker(job, device, environment, inbox) for device in devices)
+        workers.extend(_Worker(work, device, environment, inbox) for device in devices)
         while True:
             due = chain((retries.popleft() for _ in range(len(retries))), tasks)
             for depth in range(1, _TASKS_AHEAD + 1):
@@ -115,7 +125,7 @@ def run_tasks(job: Job, tasks: Iterator[Task], devices: list[int | None]) -> Gen
                         f"{_ATTEMPTS} workers died on frame {frame}: {worker.cause_of_death()}"
                     )
                 retries.extend(worker.tasks)
-                workers.append(_Worker(job, worker.device, environment, inbox))
+                workers.append(_Worker(work, worker.device, environment, inbox))
     finally:
         for worker in workers:
             worker.stop()

@@ -18,7 +18,7 @@ from agrisim.datasets.manifest import Manifest
 from agrisim.datasets.writer import Files
 from agrisim.errors import AgrisimError
 from agrisim.recipe import Recipe
-from agrisim.render.devices import usable_devices
+from agrisim.render.devices import shared_devices, usable_devices
 
 DEFAULT_FRAMES = 1034
 # Frames differ in size, so only a disk that is short by more than this factor is refused beforehand.
@@ -104,11 +104,8 @@ def _tasks(job: Job, stored: dict[str, bytearray]) -> Iterator[Task]:
 
 
 def _worker_devices(job: Job, workers: int | None, due: int) -> list[int | None]:
-    """Workers take the job's NVIDIA GPUs in turn. Other GPUs aren't mixed: their drivers' pixels differ."""
-    devices = usable_devices()
-    shared = [number for number, device in enumerate(devices) if device.nvidia]
-    choices: list[int | None] = [*shared] if job.device is None and len(shared) > 1 else [job.device]
-    first = devices[choices[0] or 0 :][:1]
+    choices = shared_devices(job.device)
+    first = usable_devices()[choices[0] or 0 :][:1]
     gpus = len(choices) if first and not first[0].software else 0
     width, height = job.recipe.size
     count = min(due, workers or default_workers(width * height, gpus))

@@ -1,33 +1,25 @@
-"""A worker process: a job and then tasks arrive on stdin, and each is answered on stdout."""
+"""A worker process: its work and then tasks arrive on stdin, and each is answered on stdout."""
 
 import os
 import pickle
 import sys
 from typing import BinaryIO
 
-from agrisim.batch.job import Job
-from agrisim.batch.messages import Done, Task
-from agrisim.datasets.files import META
-from agrisim.datasets.writer import encode_frame
+from agrisim.batch.messages import Done, Task, Work
 from agrisim.errors import AgrisimError
 from agrisim.render.renderer import Renderer
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     """Ends when either pipe closes, so no worker outlives its run, however that ends."""
-    job: Job
-    job, device = pickle.load(requests)
+    work: Work
+    work, device = pickle.load(requests)
     try:
         with Renderer(device=device) as renderer:
             first = True
             while True:
                 task: Task = pickle.load(requests)
-                layers = [part for part in task.parts if part != META] or ["label"]
-                frame = renderer.render(job.recipe.scene(seed=job.seed, index=task.frame), layers)
-                files = encode_frame(frame, task.parts)
-                if not first:
-                    job.writer.write(task.frame, files)
-                _send(replies, Done(task, renderer.name, files if first else None))
+                _send(replies, Done(task, renderer.name, work.do(renderer, task, first)))
                 first = False
     except (AgrisimError, OSError) as error:
         _send(replies, error)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from agrisim.cli import options
 from agrisim.errors import AgrisimError
 
 if TYPE_CHECKING:
@@ -73,10 +74,16 @@ def _open(root: Path, classes: str | None, ignore: str | None, mm_per_pixel: flo
 
 
 def train(
-    data: Annotated[list[Path], Argument(help="Datasets, real or rendered.", show_default=False)],
     out: Annotated[
         Path, Option(help="Folder for the model. The same command again resumes.", show_default=False)
     ],
+    data: Annotated[
+        list[Path] | None, Argument(help="Datasets, real or rendered.", show_default=False)
+    ] = None,
+    preset: options.Preset = None,
+    config: options.Config = None,
+    settings: options.Settings = None,
+    frames: Annotated[int, Option(min=1, max=10**7, help="Of the recipe, rendered on demand.")] = 1000,
     steps: Steps = None,
     seed: Annotated[int, Option(min=0, max=2**63 - 1)] = 0,
     bands: Annotated[str | None, Option(help="Such as rgb,nir. By default rgb.")] = None,
@@ -100,13 +107,29 @@ def train(
     from agrisim.learn.train import train as run
 
     where = choose_device(device)
-    datasets = [_open(root, classes, ignore, mm_per_pixel) for root in data]
+    datasets = [_open(root, classes, ignore, mm_per_pixel) for root in data or ()]
+    on_demand = None
+    if preset or config or settings:
+        from agrisim.stream import RenderedFrames
+
+        on_demand = RenderedFrames(options.chosen_recipe(preset, config, settings), frames, seed)
     job, datasets = plan_training(
-        datasets, bands, schedule, steps, seed, long_side, resolution, real_share, loose_labels, init
+        datasets,
+        bands,
+        schedule,
+        steps,
+        seed,
+        long_side,
+        resolution,
+        real_share,
+        loose_labels,
+        init,
+        on_demand,
     )
-    for dataset, feed in zip(datasets, job.feeds, strict=True):
+    headings = [*(dataset.describe() for dataset in datasets), [f"{frames:,} frames rendered on demand"]]
+    for heading, feed in zip(headings, job.feeds, strict=False):
         scale = job.inputs.describe_scale(feed.source.mm_per_pixel)
-        _say(*dataset.describe(), f"  {feed.share:.0%} of each batch, {scale}")
+        _say(*heading, f"  {feed.share:.0%} of each batch, {scale}")
     _say(
         f"Training on {'+'.join(job.inputs.bands)}: {job.schedule.steps} {job.schedule.name} steps on {where}"
     )

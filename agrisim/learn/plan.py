@@ -6,7 +6,7 @@ from pathlib import Path
 from agrisim.datasets.read import Dataset
 from agrisim.datasets.read.leaks import refuse_shared_files
 from agrisim.errors import AgrisimError
-from agrisim.learn.inputs import Inputs, parse_bands
+from agrisim.learn.inputs import FrameSource, Inputs, parse_bands
 from agrisim.learn.job import Job, mix
 from agrisim.learn.model import Model, weights_path
 from agrisim.learn.schedule import Schedule
@@ -38,15 +38,19 @@ def plan_training(
     real_share: float | None = None,
     loose_labels: bool = False,
     init: Path | None = None,
+    on_demand: FrameSource | None = None,
 ) -> tuple[Job, list[Dataset]]:
-    """The job, and the datasets as it reads them."""
+    """The job, and the datasets as it reads them. `on_demand` is the last source, if there is one."""
     check_real_share(real_share)
     earlier = Model.load(init) if init else None
     names = parse_bands(bands) if bands is not None else earlier.inputs.bands if earlier else ("rgb",)
     datasets = [dataset.with_splits().with_bands(names) for dataset in datasets]
-    sources = [training_split(dataset) for dataset in datasets]
+    stored = [training_split(dataset) for dataset in datasets]
     held_back = [sample for d in datasets for sample in d.samples if sample.split in ("val", "test")]
-    refuse_shared_files([sample for source in sources for sample in source.samples], held_back)
+    refuse_shared_files([sample for source in stored for sample in source.samples], held_back)
+    sources: list[FrameSource] = [*stored, *([on_demand] if on_demand else [])]
+    if not sources:
+        raise AgrisimError("nothing to train on: give a dataset, --preset or --config")
     if loose_labels and not any(source.synthetic for source in sources):
         raise AgrisimError("--loose-labels changes rendered labels only, and none of this data was rendered")
 
@@ -59,7 +63,7 @@ def plan_training(
     if earlier:
         inputs = replace(earlier.inputs, bands=names, paper=timetable.is_paper)
         timetable = replace(timetable, peak_rate=timetable.peak_rate * _FINE_TUNING_RATE)
-    feeds = mix(list(sources), real_share or (None if timetable.is_paper else 0.5))
+    feeds = mix(sources, real_share or (None if timetable.is_paper else 0.5))
     validation = tuple(dataset.split("val") for dataset in datasets if "val" in dataset.splits)
     inputs = inputs.rescaled(leader, long_side, resolution)
     return Job(

@@ -89,9 +89,9 @@ class Lens(NamedTuple):
 class Camera(_HasBands):
     """A camera over the field. At heading 0 the top of the image points along the rows (+y)."""
 
-    model: str = Field("generic", description="A shipped camera's name, or a camera file")
+    model: str = Field(default="generic", description="A shipped camera's name, or a camera file")
     calibration: str | None = Field(
-        None, description="A ROS or OpenCV calibration file, in place of the model's lens"
+        default=None, description="A ROS or OpenCV calibration file, in place of the model's lens"
     )
     image_width: int | None = number(None, MIN_SIDE, MAX_SIDE, "Pixels; by default the camera's own")
     image_height: int | None = number(None, MIN_SIDE, MAX_SIDE, "Pixels; by default the camera's own")

@@ -40,7 +40,7 @@ class Condition(Model):
 
 
 class Crop(Condition):
-    species: str = Field("sugar_beet", description="A shipped species, or a species file")
+    species: str = Field(default="sugar_beet", description="A shipped species, or a species file")
     stage: float = number(14.0, 9, 39, "BBCH: 10 cotyledons, 12 to 19 two to nine leaves, 39 a closed canopy")
     stage_spread: float = number(0.15, 0, 1, "Uneven emergence: scatter of age between plants")
     row_spacing: float = number(0.5, 0.05, 10, "Metres between rows")
@@ -59,7 +59,9 @@ class Crop(Condition):
 class Weeds(Condition):
     per_m2: float = number(20.0, 0, 3000, "Mean density")
     species: dict[str, Annotated[float, Field(ge=0, le=1e6)]] = Field(
-        COMMON_WEEDS, max_length=64, description="Weight of each species or species file, or a single name"
+        default=COMMON_WEEDS,
+        max_length=64,
+        description="Weight of each species or species file, or a single name",
     )
     stage: float = number(13.0, 9, 39, "BBCH of the median weed")
     stage_spread: float = number(0.5, 0, 1.5, "Scatter of age between plants")
@@ -160,12 +162,14 @@ class Sensor(Model):
     jpeg: float = number(100.0, 5, 100, "JPEG quality that 8-bit RGB passes through; 100 skips it")
     band_shift: float = number(0.0, 0, 30, "Typical offset of the other bands from RGB, pixels")
     band_scale: float = number(1.0, 0.95, 1.05, "Their magnification relative to RGB")
-    bits: Literal[8, 16] = Field(8, description="Of the RGB image")
-    band_bits: Literal[8, 16] = Field(8, description="Of the other bands")
+    bits: Literal[8, 16] = Field(default=8, description="Of the RGB image")
+    band_bits: Literal[8, 16] = Field(default=8, description="Of the other bands")
 
 
 class Survey(Model):
-    pattern: Literal["robot", "drone"] = Field("robot", description="Along one row, or back and forth")
+    pattern: Literal["robot", "drone"] = Field(
+        default="robot", description="Along one row, or back and forth"
+    )
     frames: int = number(1, 1, 2000, "Consecutive frames over one field; 1 is no survey")
     overlap: float = number(0.3, 0, 0.99, "Share of a frame that the next one sees again")
     lanes: int = number(3, 1, 100, "A drone's passes")
@@ -174,14 +178,14 @@ class Survey(Model):
 
 
 class Settings(Model):
-    camera: Camera = Field(default_factory=lambda: Camera())
-    crop: Crop = Field(default_factory=lambda: Crop())
-    weeds: Weeds = Field(default_factory=lambda: Weeds())
-    soil: Soil = Field(default_factory=lambda: Soil())
-    light: Light = Field(default_factory=lambda: Light())
-    sensor: Sensor = Field(default_factory=lambda: Sensor())
-    survey: Survey = Field(default_factory=lambda: Survey())
-    textures: str | None = Field(None, description="A folder of photo cut-outs")
+    camera: Camera = Field(default_factory=Camera)
+    crop: Crop = Field(default_factory=Crop)
+    weeds: Weeds = Field(default_factory=Weeds)
+    soil: Soil = Field(default_factory=Soil)
+    light: Light = Field(default_factory=Light)
+    sensor: Sensor = Field(default_factory=Sensor)
+    survey: Survey = Field(default_factory=Survey)
+    textures: str | None = Field(default=None, description="A folder of photo cut-outs")
 
     @model_validator(mode="after")
     def _lanes_have_frames(self) -> Self:

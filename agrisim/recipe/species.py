@@ -29,20 +29,22 @@ class LeafShape(Model):
     threads: int = number(0, 0, 16, "Above 0, the blade is divided into this many pairs of branching threads")
     veins: int = number(5, 0, 16, "Side veins on each side")
     midrib: float = number(0.5, 0, 1, "How pale the midrib and veins are")
+    margin: float = number(0.0, 0, 3, "Darkening where the edge rolls under; above 1 the band widens")
+    blush: float = number(0.0, 0, 1, "How red-brown the petiole is")
     pucker: float = number(0.2, 0, 2, "Bulging between the veins")
     ruffle: float = number(0.1, 0, 2, "Waviness of the edge")
     pixels: int = number(128, 32, 1024, "The texture's length")
 
 
 class Species(Model):
-    description: str = Field("", description="Free text")
+    description: str = Field(default="", description="Free text")
     id: int | None = number(None, 1, 127, "Shipped species only: its lasting number in the `species` layer")
-    role: Literal["crop", "weed"] = Field("weed", description="Its class when placed singly")
+    role: Literal["crop", "weed"] = Field(default="weed", description="Its class when placed singly")
     shapes: tuple[LeafShape, ...] = Field(min_length=1, max_length=4, description="True leaves, in order")
     lengths: dict[Annotated[int, Field(ge=1, le=MAX_RANK)], Annotated[float, Field(gt=0, le=2)]] = Field(
         min_length=1, description="Grown length in metres by leaf number, interpolated between"
     )
-    cotyledon: LeafShape | None = Field(None, description="The two seed leaves, if they show")
+    cotyledon: LeafShape | None = Field(default=None, description="The two seed leaves, if they show")
     cotyledon_length: float = number(0.01, 0.001, 0.2, "Metres, grown")
     max_leaves: int = number(12, 1, MAX_RANK, "Growth stops at this many leaves on the main stem")
     growth: float = number(2.5, 0.01, 20, "New leaves that appear while one grows to two thirds")

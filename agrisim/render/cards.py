@@ -97,14 +97,22 @@ class Cards:
                 self._buffers[slot, form].write(table[chosen])
 
     def arrays(
-        self, vertex: str, fragment: str | None, *source: str, grid: Grid | None = None, **options: Any
+        self,
+        vertex: str,
+        fragment: str | None,
+        materials: str = "",
+        defines: str = "",
+        grid: Grid | None = None,
+        **options: Any,
     ) -> Iterator[tuple[Shape, np.ndarray, moderngl.VertexArray]]:
         """Each shape in use with its cards, bound for drawing. `grid` stands in for every shape."""
         for slot, (own_shape, chosen) in enumerate(self.by_shape.items()):
             if not len(chosen):
                 continue
             shape = grid or own_shape
-            program = self._gpu.program(vertex, fragment, *source, mesh=isinstance(shape, Part), **options)
+            program = self._gpu.program(
+                vertex, fragment, materials, defines, isinstance(shape, Part), **options
+            )
             forms = [form for form in (_SHAPE, _COLOUR, _CELL) if any(name in form[1:] for name in program)]
             self._gpu.values |= self._atlas_textures
             yield (

@@ -30,6 +30,12 @@ def usable_devices() -> list[Device]:
     return rank_devices(egl_devices(), restricted="CUDA_VISIBLE_DEVICES" in os.environ)
 
 
+def shared_devices(chosen: int | None) -> list[int | None]:
+    """The devices that workers take in turn. Only NVIDIA GPUs are shared: other drivers' pixels differ."""
+    nvidia = [number for number, device in enumerate(usable_devices()) if device.nvidia]
+    return [*nvidia] if chosen is None and len(nvidia) > 1 else [chosen]
+
+
 def rank_devices(devices: list[Device], restricted: bool) -> list[Device]:
     given = [d for d in devices if not (restricted and d.nvidia and d.cuda_index is None)]
     return sorted(given, key=lambda d: (d.software, d.cuda_index is None, not d.nvidia, d.cuda_index or 0))

@@ -34,7 +34,7 @@ _SOIL_PASSES = {
 
 
 def export_gltf(scene: Scene, path: str | os.PathLike[str], device: int | None = None) -> None:
-    """Write what lies in and around the camera's view as a new `.glb`: y up, metres, one node for each class."""
+    """Write what lies in and around the camera's view as a new `.glb`: y up, metres, a node a class."""
     path = Path(path)
     if path.suffix.lower() != ".glb" or path.exists():
         raise AgrisimError(f"{path}: give the name of a new file that ends in .glb")

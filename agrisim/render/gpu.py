@@ -130,7 +130,7 @@ class Gpu:
     def target(
         self, name: str, size: tuple[int, int], channels: int = 1, dtype: str = "f4", smooth: bool = False
     ) -> moderngl.Texture:
-        """A texture to draw into, which shaders then find under `name`. The dtype "depth" makes a depth buffer."""
+        """A texture to draw into, which shaders then find under `name`. The dtype may be "depth"."""
         key = (name, channels, dtype)
         if key in self._targets and self._targets[key].size != size:
             stale = self._targets.pop(key)

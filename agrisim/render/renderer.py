@@ -27,7 +27,7 @@ _INSTANCE_LAYERS = ("plant", "leaf", "species")
 
 
 class Renderer:
-    """Owns one OpenGL context. `device` is a number from `agrisim doctor`; by default the best one is taken."""
+    """Owns one OpenGL context. `device` is a number from `agrisim doctor`; by default the best one."""
 
     def __init__(self, device: int | None = None, materials: Mapping[str, Material] | None = None) -> None:
         self._own = {name: Pass(f"own_{name}", material) for name, material in (materials or {}).items()}
@@ -118,6 +118,7 @@ class Renderer:
             if self._ground.photo_level is not None:
                 optics.soil = np.where(from_photo, self._ground.photo_level, optics.soil)
             gpu.values |= uniforms.band_values(bands, optics, scene.light, first)
+            gpu.values["clod_colour"] = self._ground.clod_colour(scene, bands)
             self._cards.load_colours(optics, first)
 
             read = {"label": LABEL, **direct} if first else {}

@@ -12,7 +12,7 @@ from agrisim.recipe.settings import Sensor
 from agrisim.render.gpu import Gpu
 from agrisim.scene.dice import key_of
 from agrisim.scene.scene import Scene
-from agrisim.scene.spectra import BandOptics
+from agrisim.scene.spectra import BandOptics, random_tint
 
 _MID_GREY = 0.2
 _SLIGHT_VARIANCE = 0.4  # square pixels
@@ -20,7 +20,7 @@ _LUMA = np.array([0.25, 0.65, 0.1])
 
 
 def band_offset(scene: Scene, band: str) -> tuple[float, float]:
-    """Pixels right and down from where the RGB image shows the same point. It belongs to the rig, not the shot."""
+    """Pixels right and down from where RGB shows the same point. It belongs to the rig, not the shot."""
     rng = random.Random(key_of(scene.seed, "offset", band))
     return rng.gauss(0, scene.sensor.band_shift / 2**0.5), rng.gauss(0, scene.sensor.band_shift / 2**0.5)
 
@@ -28,7 +28,7 @@ def band_offset(scene: Scene, band: str) -> tuple[float, float]:
 def exposures(
     scene: Scene, optics: BandOptics, leaf_cover: float, from_photo: np.ndarray, first_group: bool
 ) -> np.ndarray:
-    """Each band's gain. Metering reads the scene's reflectances, not the pixels, so no pass depends on another."""
+    """Each band's gain. Metering reads reflectances, not pixels, so no pass depends on another."""
     sensor = scene.sensor
     seen = optics.soil + (optics.leaf - optics.soil) * leaf_cover
     # A lone band is exposed so that neither soil nor leaves burn out.
@@ -57,9 +57,7 @@ def develop(
     sensor, size, colour = scene.sensor, gpu.values["radiance"].size, layer == "rgb"
     across, down = blur_taps(sensor.blur, sensor.motion, scene.seed)
     rng = random.Random(key_of(scene.seed, "pools"))
-    pool_colour = np.interp(
-        [band.centre for band in bands], (460, 540, 620, 850), [rng.gauss(0, 0.4) for _ in range(4)]
-    )
+    pool_colour = 0.4 * random_tint(rng, bands)
     gpu.values |= {name: getattr(sensor, name) for name in ("vignetting", "saturation", "flare", "contrast")}
     gpu.values |= {
         "exposure": gains,
@@ -95,7 +93,7 @@ def blur_taps(deviation: float, streak: float, key: int) -> tuple[np.ndarray, np
 
 
 def _taps_along_line(deviation: float, streak: float) -> np.ndarray:
-    """Offsets and weights of a Gaussian blur smeared over `streak` pixels. Each tap reads two pixels, interpolated."""
+    """Offsets and weights of a Gaussian smeared over `streak` pixels. Each tap blends two pixels."""
     variance = deviation**2 + streak**2 / 12
     if variance < 0.01:
         return np.array([[0.0, 1.0]])

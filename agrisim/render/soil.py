@@ -8,10 +8,12 @@ import cv2
 import moderngl
 import numpy as np
 
+from agrisim.recipe.camera import Band
 from agrisim.recipe.files import Photo, find_photos
 from agrisim.render.gpu import Gpu
 from agrisim.scene.dice import key_of
 from agrisim.scene.scene import Scene
+from agrisim.scene.spectra import random_tint
 from agrisim.scene.textures import photos, shipped
 from agrisim.scene.textures.soil_painter import SIDE, TILES
 from agrisim.scene.view import View, plane_rotation
@@ -107,6 +109,11 @@ class Ground:
         texel = self._photo_metres[0] / self._gpu.values["soil_photo"].width
         self._gpu.values["photo_space"] = _laid_at_random(rng, self._photo_metres)
         self._gpu.values["photo_level"] = float(max(math.floor(math.log2(view.metres_per_pixel / texel)), 0))
+
+    def clod_colour(self, scene: Scene, bands: Sequence[Band]) -> np.ndarray:
+        """How this field's clods differ from the ground between them."""
+        rng = random.Random(key_of(scene.seed, "clod colour"))
+        return random_tint(rng, bands) * 0.8 * scene.soil.mottle
 
     def photo_bands(self, first_group: bool) -> np.ndarray:
         """Which of the four bands the soil photo supplies."""

@@ -15,7 +15,7 @@ _LARGEST = 7
 def strew(key: int, soil: Soil, bounds: Bounds) -> np.ndarray:
     stones, dice = _lay(key, bounds, cards.STONE, soil.stones, soil.stone_size)
     # A few are far larger, and stand in for whatever else lies in a field.
-    stones["length"] *= np.where(dice.chance(0.05), dice.uniform(2, _LARGEST), 1)
+    stones["length"] *= np.where(dice.chance(0.07), dice.uniform(2, _LARGEST), 1)
     stones["origin"][:, 2] = np.minimum(0.1 * stones["length"], 0.002)
     stones["breadth"] = dice.uniform(0.55, 1)
     stones["mineral"] = np.minimum(dice.uniform(0.2, 1.3), 1)
@@ -24,12 +24,13 @@ def strew(key: int, soil: Soil, bounds: Bounds) -> np.ndarray:
     stones["wax"] = dice.uniform(0, 0.12) * stones["mineral"]
 
     straw, dice = _lay(key, bounds, cards.STRAW, soil.straw, soil.straw_size)
-    straw["breadth"] = np.minimum(0.0024 * dice.factor(0.55) / straw["length"], 0.6)
+    straw["breadth"] = np.minimum(0.0027 * dice.factor(0.55) / straw["length"], 0.6)
     straw["pitch"] = dice.uniform(0, 0.2)
     straw["arch"] = straw["pitch"] * dice.uniform(0, 2)
     straw["roll"] = dice.bell(0.3)
     straw["sway"] = dice.bell(0.09)
     straw["dry"] = dice.uniform(0.25, 1)
+    straw["wax"] = dice.uniform(0, 0.06)
     straw["tone"] = dice.factor(0.3)
 
     pieces = np.concatenate([stones, straw])

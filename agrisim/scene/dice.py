@@ -1,6 +1,6 @@
 """Random numbers that belong to a thing, not to the order of drawing.
 
-A plant's key fixes all its numbers, so any part of an endless field can be grown alone and always looks the same.
+A plant's key fixes all its numbers, so any part of an endless field can be grown alone.
 """
 
 import hashlib

@@ -1,4 +1,4 @@
-"""The part of a scene that one view needs: its plants and cards, and nothing that neither shows nor shades."""
+"""The part of a scene that one view needs: the plants and cards that show or shade."""
 
 import functools
 import math
@@ -61,7 +61,7 @@ def check_size(
         placed += planting.count((whole or bounds).grown(_reach(planting)))
     if cards > MAX_CARDS:
         raise AgrisimError(
-            f"a frame would hold about {cards:,.0f} leaves, stones and straws, and the limit is {MAX_CARDS:,}; "
+            f"a frame would hold about {cards:,.0f} leaves and stones, and the limit is {MAX_CARDS:,}; "
             "lower camera.height, camera.tilt, weeds.per_m2, soil.stones or soil.straw, or raise crop.spacing"
         )
     if placed > MAX_PLANTS_PLACED:

@@ -102,7 +102,7 @@ def _part(mesh: Any, upright: np.ndarray) -> Part:
 
 
 def stand(objects: Sequence[Placed], first_plant: int) -> tuple[np.ndarray, np.ndarray, tuple[Part, ...]]:
-    """A plant for each object that is not soil, a card for each of its parts, and the parts that cards `pick`."""
+    """A plant for each object that is not soil, a card for each part, and the parts that cards `pick`."""
     parts = {part: None for placed in objects for part in placed.parts}
     numbers = {part: number for number, part in enumerate(parts)}
     living = [number for number, placed in enumerate(objects) if placed.label != SOIL]

@@ -1,6 +1,7 @@
 """Spectra of leaves, soil and light from 400 to 1000 nm, and what a camera's bands make of them."""
 
 import functools
+import random
 from collections.abc import Sequence
 
 import numpy as np
@@ -68,6 +69,13 @@ def response(band: Band) -> np.ndarray:
     """A flat-topped bell, as filters have."""
     curve = 0.5 ** (np.abs((WAVELENGTHS - band.centre) / (band.width / 2)) ** 3)
     return curve / curve.sum()
+
+
+def random_tint(rng: random.Random, bands: Sequence[Band]) -> np.ndarray:
+    """A smooth random change of colour, of unit deviation, in each band."""
+    return np.interp(
+        [band.centre for band in bands], (460, 540, 620, 850), [rng.gauss(0, 1) for _ in range(4)]
+    )
 
 
 class BandOptics:

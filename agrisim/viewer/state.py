@@ -32,7 +32,8 @@ class ViewerState:
     @property
     def title(self) -> str:
         camera, light = self.scene.camera, self.scene.light
-        where = f"{camera.height:.2f} m, tilt {camera.tilt:.0f}, sun {light.azimuth % 360:.0f}/{light.elevation:.0f}"
+        sun = f"sun {light.azimuth % 360:.0f}/{light.elevation:.0f}"
+        where = f"{camera.height:.2f} m, tilt {camera.tilt:.0f}, {sun}"
         return " | ".join(filter(None, ["agrisim", f"frame {self.index}", self.layer, where, self.message]))
 
     def show(self, layer: str) -> None:

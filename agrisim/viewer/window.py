@@ -124,9 +124,10 @@ class Viewer:
         room = np.array(glfw.get_framebuffer_size(self._window))
         size = (np.array(self._picture.size) * min(room / self._picture.size)).astype(int)
         self._context.screen.use()
-        self._context.screen.scissor = self._context.screen.viewport = (0, 0, *room.tolist())
+        self._context.screen.scissor = self._context.screen.viewport = (0, 0, int(room[0]), int(room[1]))
         self._context.clear()
-        self._context.screen.viewport = (*((room - size) // 2).tolist(), *size.tolist())
+        left, bottom, width, height = np.r_[(room - size) // 2, size].tolist()
+        self._context.screen.viewport = left, bottom, width, height
         self._picture.use()
         self._triangle.render(vertices=3)
         glfw.swap_buffers(self._window)

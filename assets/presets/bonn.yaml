@@ -7,36 +7,40 @@ camera:
   heading: {normal: [0, 4]}
   tilt: [-2, 2]
 crop:
-  stage: {choice: [[9.7, 11], [11, 14], [14, 19], [19, 33]], weights: [4, 3, 2, 1]}
+  stage: {choice: [[9.6, 10.8], [10.8, 14], [14, 19], [19, 33]], weights: [26, 9, 4, 1]}
   row_spacing: 0.5
   spacing: [0.15, 0.2]
-  size: [0.75, 1.05]
-  chlorophyll: [1, 1.7]
-  wax: [0, 0.025]
+  size: [0.7, 1.05]
+  chlorophyll: [0.8, 1.5]
+  wax: [0, 0.035]
   colour_spread: 0.2
   dust: [0, 0.12]
   holes: [0, 0.3]
 weeds:
-  per_m2: {log_uniform: [4, 80]}
-  stage: [9.5, 13]
+  per_m2: {log_uniform: [3, 40]}
+  stage: {choice: [[9.5, 11], [11, 14]], weights: [3, 1]}
   size: [0.6, 1.1]
   stage_spread: 0.35
   dust: [0, 0.15]
 soil:
-  brightness: [0.1, 0.17]
+  brightness: [0.08, 0.15]
   yellowness: [0.4, 0.8]
   redness: [0.1, 0.3]
   infrared: [0.1, 0.5]
+  relief: [0.5, 1]
   clod_size: [0.7, 1.4]
   clods: [0.2, 0.9]
-  lumps: [0.2, 0.8]
+  lumps: [0.3, 0.9]
+  mottle: [0.2, 0.6]
   grain: [0.4, 1]
   crust: [0, 0.5]
   cracks: [0, 0.5]
-  stones: {log_uniform: [30, 400]}
-  stone_size: {log_uniform: [0.003, 0.01]}
-  straw: {log_uniform: [30, 400]}
-  straw_size: [0.006, 0.014]
+  stones: {log_uniform: [60, 400]}
+  stone_size: [0.004, 0.01]
+  litter: [0, 40]
+  litter_size: 0.003
+  straw: {log_uniform: [60, 400]}
+  straw_size: [0.007, 0.018]
 light:
   elevation: [55, 85]
   azimuth: [0, 360]
@@ -45,10 +49,11 @@ light:
   temperature: 4500
   fill_temperature: 4500
   uneven: [0.1, 0.35]
-  colour_pools: [0.05, 0.3]
+  contact: [0.4, 1]
+  colour_pools: [0.1, 0.4]
 sensor:
   metering: 0.3
-  exposure: [0.3, 0.8]
+  exposure: [0.4, 0.95]
   band_exposure: [-0.8, -0.2]
   gamma: 1
   warmth: [-0.1, 0.05]
@@ -56,8 +61,8 @@ sensor:
   saturation: [0.85, 1.2]
   flare: [0.02, 0.06]
   vignetting: [0.2, 0.45]
-  blur: [0.7, 1.2]
+  blur: [0.6, 1.2]
   motion: [0, 2]
   noise: [0.003, 0.007]
-  band_shift: [0, 1.2]
-  band_scale: [1, 1.008]
+  band_shift: [0, 3]
+  band_scale: [1.002, 1.009]

@@ -15,7 +15,7 @@ crop:
   gaps: [0.03, 0.25]
   size: [0.8, 1.1]
   size_spread: 0.13
-  chlorophyll: [0.8, 1.35]
+  chlorophyll: [0.75, 1.3]
   wax: [0, 0.008]
   gloss: [0.7, 1.4]
   droop: [-6, 14]
@@ -23,15 +23,29 @@ crop:
   yellowing: [0, 0.2]
   dust: {log_uniform: [0.005, 0.08]}
 weeds:
-  per_m2: {log_uniform: [10, 110]}
-  stage: [11.5, 15.5]
-  old: [0, 0.04]
-  size: [0.7, 1.15]
+  per_m2: {log_uniform: [12, 80]}
+  stage: {choice: [[11, 14], [14, 17]], weights: [1, 3]}
+  stage_spread: 0.38
+  old: [0, 0.1]
+  species:
+    amaranthus_retroflexus: 1
+    capsella_bursa_pastoris: 1
+    chenopodium_album: [1, 5]
+    cirsium_arvense: [0.2, 2.5]
+    echinochloa_crus_galli: {log_uniform: [0.1, 3]}
+    fallopia_convolvulus: 0.7
+    galium_aparine: 0.7
+    matricaria_chamomilla: 0.6
+    mercurialis_annua: 1
+    persicaria_maculosa: 1
+    polygonum_aviculare: 0.5
+    veronica_persica: 1
+  size: [0.75, 1.25]
   size_spread: 0.22
   patchiness: [0.2, 0.8]
   chlorophyll: [0.8, 1.2]
   colour_spread: 0.2
-  gloss: [0.9, 1.8]
+  gloss: [0.9, 2]
   dust: {log_uniform: [0.005, 0.1]}
 soil:
   brightness: {choice: [[0.05, 0.12], [0.12, 0.24], [0.24, 0.36]], weights: [2, 7, 1]}
@@ -42,21 +56,23 @@ soil:
   damp_patches: [0, 0.6]
   mottle: [0.15, 0.5]
   relief: [0.8, 1.4]
-  clod_size: [0.7, 1.5]
+  clod_size: [0.7, 1.6]
   clods: [0.25, 1]
   lumps: [0.05, 0.7]
-  grain: [0.6, 1.4]
+  grain: [0.6, 1.7]
   crust: {choice: [[0, 0.35], [0.35, 0.9]], weights: [7, 1]}
   cracks: [0, 1]
   furrows: [0, 0.012]
   furrow_spacing: [0.06, 0.18]
   tracks: 0.12
-  stones: {log_uniform: [2, 120]}
+  stones: {log_uniform: [3, 80]}
   stone_size: [0.005, 0.012]
+  litter: {log_uniform: [30, 400]}
+  litter_size: [0.005, 0.011]
   straw: {log_uniform: [5, 250]}
   straw_size: [0.01, 0.025]
 light:
-  elevation: [20, 65]
+  elevation: [20, 60]
   azimuth: [0, 360]
   diffuse: {choice: [[0.08, 0.25], [0.25, 0.8], 1], weights: [11, 4, 5]}
   temperature: [4500, 6000]
@@ -64,12 +80,12 @@ light:
   uneven: [0, 0.5]
   colour_pools: [0, 0.15]
 sensor:
-  exposure: [0.1, 1.05]
+  exposure: [0.25, 1.15]
   band_exposure: [-0.8, 0]
   warmth: [-0.12, 0.12]
   tint: [-0.05, 0.05]
   saturation: [0.75, 1.1]
-  contrast: [0.3, 1.5]
+  contrast: [0.4, 1.6]
   vignetting: [0, 0.25]
   blur: {choice: [[0.45, 0.62], [0.62, 1]], weights: [6, 1]}
   noise: [0.002, 0.012]

@@ -10,7 +10,7 @@ camera:
   tilt: [0, 16]
   roll: [-3, 3]
 crop:
-  stage: [13, 16]
+  stage: [12.5, 15.8]
   stage_spread: [0.06, 0.16]
   size_spread: 0.12
   gloss: [0.8, 1.4]
@@ -18,20 +18,34 @@ crop:
   spacing: [0.16, 0.22]
   gaps: [0.05, 0.25]
   size: [0.8, 1.05]
-  chlorophyll: [0.8, 1.3]
+  chlorophyll: [0.75, 1.15]
+  colour_spread: 0.13
   droop: [-4, 12]
   holes: [0, 0.2]
   dust: [0, 0.04]
 weeds:
-  per_m2: {log_uniform: [12, 70]}
+  per_m2: {log_uniform: [15, 80]}
   stage: [14, 17]
   stage_spread: 0.35
-  old: [0, 0.1]
-  size: [0.75, 1.2]
+  old: [0, 0.12]
+  species:
+    amaranthus_retroflexus: 1
+    capsella_bursa_pastoris: 1
+    chenopodium_album: [1, 5]
+    cirsium_arvense: [0.3, 3]
+    echinochloa_crus_galli: 0.3
+    fallopia_convolvulus: 0.7
+    galium_aparine: 0.7
+    matricaria_chamomilla: 0.5
+    mercurialis_annua: 1
+    persicaria_maculosa: 1
+    polygonum_aviculare: 0.4
+    veronica_persica: 1
+  size: [0.8, 1.3]
   size_spread: 0.22
   patchiness: [0.2, 0.8]
-  chlorophyll: [0.8, 1.1]
-  gloss: [1, 1.8]
+  chlorophyll: [0.75, 1.15]
+  gloss: [1, 2]
   colour_spread: 0.2
   dust: [0, 0.06]
 soil:
@@ -48,9 +62,9 @@ soil:
   furrows: [0, 0.012]
   furrow_spacing: [0.06, 0.16]
   tracks: 0.12
-  stones: [0, 20]
-  litter: {log_uniform: [40, 500]}
-  litter_size: [0.005, 0.009]
+  stones: [3, 30]
+  litter: {log_uniform: [70, 500]}
+  litter_size: [0.006, 0.012]
   straw: {log_uniform: [10, 200]}
 light:
   elevation: [22, 46]

@@ -13,6 +13,7 @@ soil:
   tracks: [0, 0.4]
   straw: {log_uniform: [2, 60]}
   stones: {log_uniform: [1, 30]}
+  litter: {log_uniform: [5, 100]}
 sensor:
   motion: [0, 1.5]
   band_shift: [0, 1]

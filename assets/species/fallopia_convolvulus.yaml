@@ -3,8 +3,8 @@ id: 8
 cotyledon: {width: 0.22, petiole: 0.14, stalk: 0.07, widest: 0.5, veins: 0, midrib: 0.15, pixels: 80}
 cotyledon_length: 0.018
 shapes:
-  - {width: 0.56, petiole: 0.3, widest: 0.16, tip: 1.0, veins: 4, midrib: 0.3, pucker: 0.3}
-lengths: {1: 0.03, 5: 0.042}
+  - {width: 0.56, petiole: 0.3, widest: 0.16, tip: 1.0, veins: 4, midrib: 0.3, pucker: 0.3, margin: 0.4}
+lengths: {1: 0.034, 5: 0.05}
 max_leaves: 8
 growth: 1.6
 pairs: 0
@@ -19,5 +19,5 @@ shoot_internode: 0.026
 shoot_pitch: 8
 shoot_leaf: 0.9
 chlorophyll: 38
-anthocyanin: 2.5
+anthocyanin: 1.5
 gloss: 0.45

@@ -4,7 +4,7 @@
 #include "common/shadow.glsl"
 #include "materials"
 uniform sampler2D height_map, finish_map, patch_look;
-uniform vec4 dry_reflectance, damp_reflectance, hue_shift, leaf_transmittance;
+uniform vec4 dry_reflectance, damp_reflectance, hue_shift, clod_colour, leaf_transmittance;
 uniform float march_start, march_growth;  // metres, and the factor from step to step
 uniform float horizon_softness, contact_strength;
 uniform float soil_top;  // the height that counts as z = 0
@@ -36,7 +36,7 @@ void main() {
     vec2 pixel = gl_FragCoord.xy;
     mat2 to_image = mat2(pixels_per_metre);
     float height = height_at(pixel);
-    vec2 finish = texture(finish_map, pixel / image_size).rg;
+    vec3 finish = texture(finish_map, pixel / image_size).rgb;
     vec4 look = textureLod(patch_look, pixel / image_size, 0.0);
     // Towards the middle of the image, so that the last row and column have a neighbour too.
     vec2 inward = vec2(1.0) - 2.0 * step(image_size - 1.0, pixel);
@@ -56,7 +56,7 @@ void main() {
     vec4 level = textureLod(soil_photo, clamp(mirrored, 0.005, 0.995), photo_level);
     s.reflectance = mix(s.reflectance, level * level, photo_bands);
 #endif
-    s.reflectance *= 0.5 + look.y + hue_shift * (look.z - 0.5);
+    s.reflectance *= 0.5 + look.y + hue_shift * (look.z - 0.5) + clod_colour * (finish.z - 0.5);
     s.transmittance = vec4(0.0);
     s.gloss = 0.0;
     float past_plants = source_past_plants(vec3(ground, 0.5 * s.position.z - 1e-4));

@@ -6,7 +6,7 @@ uniform float relief, cracks;
 uniform vec2 image_size;
 in vec2 ground;
 layout(location = 0) out vec4 height;
-layout(location = 1) out vec4 finish;  // openness to the sky, tone
+layout(location = 1) out vec4 finish;  // openness to the sky, tone, hue
 
 vec3 read(sampler2D tile, int layer, vec2 at) {
     return texture(tile, tile_spaces[layer] * vec3(at, 1.0)).rgb;
@@ -30,5 +30,7 @@ void main() {
     float crack = cracks * lump.b * smoothstep(0.5, 1.0, shape.w);
     height = vec4(relief * (shape.x + rough * top + (0.4 + 0.6 * rough) * grain.r * tile_depths.w - 0.005 * crack));
     float open = mix(1.0, surface.x * (0.7 + 0.3 * grain.g), rough * min(relief, 1.0)) * (1.0 - 0.75 * crack);
-    finish = vec4(open, 0.5 + rough * (surface.y - 0.5) + 0.7 * (grain.b - 0.5), 0.0, 0.0);
+    // What stands proud dries to another colour.
+    float hue = 0.5 + 0.5 * rough * top / tile_depths.x + 0.6 * (clod.b - 0.5);
+    finish = vec4(open, 0.5 + rough * (surface.y - 0.5) + 0.7 * (grain.b - 0.5), hue, 0.0);
 }

@@ -140,7 +140,8 @@ def test_shards_counted_from_0_or_1_cover_each_frame_once(recipe, tmp_path, firs
 
 def test_workers_take_the_jobs_gpus_in_turn(recipe, tmp_path, monkeypatch):
     listed = [Device(2, nvidia=True, cuda_index=0), Device(1, nvidia=True, cuda_index=1), Device(0, True)]
-    monkeypatch.setattr(runner, "usable_devices", lambda: listed)
+    for module in ("agrisim.batch.runner", "agrisim.render.devices"):
+        monkeypatch.setattr(f"{module}.usable_devices", lambda: listed)
     spread, pinned = (Job(recipe, tmp_path, 9, 0, ("rgb",), device, (0, 1)) for device in (None, 1))
     assert runner._worker_devices(spread, 5, due=9) == [0, 1, 0, 1, 0]
     assert runner._worker_devices(pinned, 5, due=2) == [1, 1]

@@ -44,6 +44,7 @@ def paint_straw(rng: np.random.Generator) -> Sprite:
     x, y = _square()
     fibres = blotches(rng, x.shape, 7)[:1]
     width = 0.8 + rng.uniform(0, 0.15) * y + rng.uniform(0.02, 0.14) * blotches(rng, x.shape, 14)
+    width *= 1 - rng.uniform(0, 0.7) * y**2
     solid = (np.abs(x) < np.minimum(width, 0.96)) & (np.abs(y) < 0.88 + 0.04 * fibres)
     shade = 0.12 * fibres + rng.uniform(0.08, 0.3) * blotches(rng, x.shape, 24)
     return Sprite(_tinted(rng, shade, 0.14), encode_relief(solid, 16 * np.sqrt(1.1 - x**2) + 0.6 * fibres))
@@ -72,7 +73,7 @@ def paint_weed_plane(rng: np.random.Generator, leaves: Sequence[Sprite]) -> Spri
     solid = np.zeros(colour.shape[:2], bool)
     count = rng.integers(2, 9)
     for number in range(count):
-        leaf = leaves[rng.integers(INTACT)]
+        leaf = leaves[int(rng.integers(INTACT))]
         rows, columns = leaf.colour.shape[:2]
         scale = PLANE_SIDE * 0.48 / rows * (1 - 0.6 * number / count) * rng.uniform(0.8, 1)
         turn = cv2.getRotationMatrix2D((columns / 2, rows), number * (137.5 if count > 2 else 175), scale)

@@ -12,6 +12,7 @@ _FINER = 2
 _VEIN = np.array([3.3, 2.3, 3.6, 1.1])
 _PETIOLE = np.array([2.2, 1.6, 1.5, 1.05])
 _MARGIN, _MARGIN_WIDTH = np.array([0.6, 0.27, 0.7, 0.8]), 0.02
+_BLUSH = np.array([0.8, 0.35, 0.75, 0.75])
 _SCAR = np.array([3.8, 1.7, 3.8, 0.85])
 
 
@@ -50,7 +51,7 @@ def _paint(shape: LeafShape, rng: np.random.Generator, damaged: bool) -> Sprite:
         + rng.random()
     )
     between = np.abs(np.sin(np.pi * phase))
-    midrib = np.exp(-((x / np.maximum(stalk * 0.62, 1.2 / rows)) ** 2)) * np.clip(1.15 - along, 0, 1)
+    midrib = np.exp(-((x / np.clip(stalk * 0.62, 1.2 / rows, 0.014)) ** 2)) * np.clip(1.15 - along, 0, 1)
     veins = np.exp(-((between / 0.16) ** 2)) * np.clip(1.1 - across, 0, 1) * bool(shape.veins)
 
     inland = np.clip(np.abs(x) / 0.035, 0, 1)
@@ -70,11 +71,12 @@ def _paint(shape: LeafShape, rng: np.random.Generator, damaged: bool) -> Sprite:
     gain = np.exp(np.dstack([1.4 * mottle, mottle, 0.6 * mottle, 0.025 * blotches(rng, size, rows / 10)]))
     gain *= _blend(_VEIN, shape.midrib * np.maximum(midrib, 0.4 * veins))
     gain *= _blend(_PETIOLE, np.clip(0.6 - along * 6, 0, 1) * (1 - shape.midrib * midrib))
-    # The margin rolls under and reddens, so it is darker than the blade.
-    margin = np.exp(
-        -((cv2.distanceTransform(solid.astype(np.uint8), cv2.DIST_L2, 3) / rows / _MARGIN_WIDTH) ** 2)
+    inset = cv2.distanceTransform(solid.astype(np.uint8), cv2.DIST_L2, 3) / rows
+    margin = np.exp(-((inset / _MARGIN_WIDTH / max(shape.margin, 1)) ** 2)) * np.clip(
+        0.85 + 0.25 * wander, 0, 1
     )
-    gain *= _blend(_MARGIN, margin * np.clip(0.85 + 0.25 * wander, 0, 1) * min(shape.width / 0.3, 1))
+    gain *= _blend(_MARGIN, margin * min(shape.margin, 1))
+    gain *= _blend(_BLUSH, shape.blush * rng.uniform(0.4, 1) * np.clip(1.5 - y / (petiole + 0.06), 0, 1))
     if damaged:
         bites = (
             blotches(rng, size, rows / 13)

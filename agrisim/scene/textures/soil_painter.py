@@ -14,7 +14,7 @@ class Tile(NamedTuple):
     clods: tuple[tuple[int, float, float], ...]
     """How many, and their least and greatest radius in texels, in the order that they fall."""
     depth: float
-    """Texels of height that the 8 bits span. shaders/geometry/soil_height.frag has the same numbers."""
+    """Texels of height that the 8 bits span."""
 
 
 TILES = {
@@ -25,7 +25,7 @@ TILES = {
 
 
 def paint_tile(name: str) -> np.ndarray:
-    """8-bit height, openness to the sky, and a third map: each clod's tone or, for `lumps`, the crust's cracks."""
+    """8-bit height, openness to the sky, and each clod's tone or, for `lumps`, the crust's cracks."""
     tile = TILES[name]
     rng = np.random.default_rng(list(name.encode()))
     shape = (SIDE, SIDE)
@@ -76,7 +76,7 @@ def _blur(image: np.ndarray, deviation: float) -> np.ndarray:
 
 def _cracks(rng: np.random.Generator) -> np.ndarray:
     """Where the two nearest of some scattered points are equally near."""
-    places = np.dstack(np.mgrid[:SIDE, :SIDE]).astype(np.float32)
+    places = np.dstack([*np.mgrid[:SIDE, :SIDE]]).astype(np.float32)
     for axis in range(2):
         places[..., axis] += 4 * blotches(rng, (SIDE, SIDE), 40) + 1.1 * blotches(rng, (SIDE, SIDE), 7)
     nearest, second = np.full((2, SIDE, SIDE), np.inf, np.float32)

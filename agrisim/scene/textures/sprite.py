@@ -26,7 +26,8 @@ def encode_gain(gain: np.ndarray) -> np.ndarray:
 
 
 def encode_relief(solid: np.ndarray, height: np.ndarray | None = None, finer: int = 1) -> np.ndarray:
-    """`height` is in texels; `solid` may be `finer` times as detailed. As a distance, the mask stays crisp up close."""
+    """`height` is in texels; `solid` may be `finer` times as detailed."""
+    # As a distance, the mask stays crisp up close.
     inside = solid.astype(np.uint8)
     distance = cv2.distanceTransform(inside, cv2.DIST_L2, 3) - cv2.distanceTransform(
         1 - inside, cv2.DIST_L2, 3

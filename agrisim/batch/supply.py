@@ -1,0 +1,32 @@
+"""Frames from a worker process, in memory."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from agrisim.batch.messages import Task
+from agrisim.batch.pool import run_tasks
+from agrisim.frame import Frame
+from agrisim.recipe import Recipe
+
+if TYPE_CHECKING:
+    from agrisim.render.renderer import Renderer
+
+
+@dataclass(frozen=True)
+class Supply:
+    recipe: Recipe
+    seed: int
+    layers: tuple[str, ...]
+
+    def do(self, renderer: "Renderer", task: Task, first: bool) -> Frame:
+        frame = renderer.render(self.recipe.scene(self.seed, task.frame), task.parts, describe=False)
+        frame.meta["index"] = task.frame
+        return frame
+
+    def frames(self, indices: Iterator[int], device: int | None, peers: int) -> Generator[Frame, None, None]:
+        """In order, rendered a little ahead. `peers` such supplies share this machine's cores."""
+        tasks = (Task(index, self.layers) for index in indices)
+        with closing(run_tasks(self, tasks, [device], peers)) as finished:
+            yield from (done.result for done in finished)
