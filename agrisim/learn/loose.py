@@ -1,4 +1,4 @@
-"""Exact labels made to resemble people's, who skip tiny and thin weeds and paint over small gaps."""
+"""Exact labels made to resemble people's, who skip tiny weeds and paint over small gaps."""
 
 import cv2
 import numpy as np
@@ -7,8 +7,7 @@ from agrisim.frame import CROP, SOIL, WEED
 
 # In working pixels. docs/training.md gives the measurements behind them.
 _SMALLEST_WEED = 50
-_THINNEST_WEED = 3
-_WIDEST_GAP = {WEED: 3, CROP: 5}
+_WIDEST_GAP = {WEED: 5, CROP: 7}
 
 
 def _disc(diameter: int) -> np.ndarray:
@@ -17,8 +16,7 @@ def _disc(diameter: int) -> np.ndarray:
 
 def loosen(label: np.ndarray) -> np.ndarray:
     loose = np.where(label == WEED, np.uint8(SOIL), label)
-    weeds = cv2.morphologyEx((label == WEED).view(np.uint8), cv2.MORPH_OPEN, _disc(_THINNEST_WEED))
-    weeds = cv2.morphologyEx(weeds, cv2.MORPH_CLOSE, _disc(_WIDEST_GAP[WEED]))
+    weeds = cv2.morphologyEx((label == WEED).view(np.uint8), cv2.MORPH_CLOSE, _disc(_WIDEST_GAP[WEED]))
     places = np.flatnonzero(weeds.view(bool))
     blobs = cv2.connectedComponents(weeds)[1].ravel()[places].astype(np.intp)
     places = places[np.bincount(blobs)[blobs] >= _SMALLEST_WEED]

@@ -89,7 +89,7 @@ class Grower:
         self.posture = np.radians(dice.bell(7) * kind.disorder - stand.droop)
         self.lean, self.lean_yaw = np.radians(dice.uniform(0, 14)) * kind.disorder, dice.uniform(0, 2 * np.pi)
         self.handedness = np.where(dice.chance(0.5), 1, -1)
-        self.breadth = dice.factor(0.09)
+        self.breadth = dice.factor(0.12)
         self.chlorophyll = kind.chlorophyll * stand.chlorophyll * dice.factor(stand.colour_spread)
         self.anthocyanin = kind.anthocyanin * dice.factor(3 * stand.colour_spread)
         self.wax = (kind.wax + stand.wax) * dice.factor(2 * stand.colour_spread)
@@ -175,7 +175,7 @@ class Grower:
         length = self.table["cotyledon_length"][self.plants["species"][plant]] * grown
         leaves = self._leaves(plant, dice, yaw, pitch, length, 0.8, 0)
         leaves["fold"] *= dice.uniform(-1, 0.7)
-        leaves["sway"] *= 1.5
+        leaves["sway"] *= 2
         self._wither(leaves, dice, dice.chance(2 * stand.yellowing) * np.clip(age / 4 - 0.7, 0, 1))
         return leaves
 

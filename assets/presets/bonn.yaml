@@ -7,19 +7,19 @@ camera:
   heading: {normal: [0, 4]}
   tilt: [-2, 2]
 crop:
-  stage: {choice: [[9.6, 10.8], [10.8, 14], [14, 19], [19, 33]], weights: [26, 9, 4, 1]}
+  stage: {choice: [[9.4, 10.7], [10.8, 14], [14, 19], [19, 33]], weights: [26, 9, 4, 1]}
   row_spacing: 0.5
   spacing: [0.15, 0.2]
   size: [0.7, 1.05]
-  chlorophyll: [0.8, 1.5]
+  chlorophyll: [0.7, 1.35]
   wax: [0, 0.035]
   colour_spread: 0.2
   dust: [0, 0.12]
   holes: [0, 0.3]
 weeds:
-  per_m2: {log_uniform: [3, 40]}
+  per_m2: {log_uniform: [2, 35]}
   stage: {choice: [[9.5, 11], [11, 14]], weights: [3, 1]}
-  size: [0.6, 1.1]
+  size: [0.55, 1]
   stage_spread: 0.35
   dust: [0, 0.15]
 soil:
@@ -37,7 +37,7 @@ soil:
   cracks: [0, 0.5]
   stones: {log_uniform: [60, 400]}
   stone_size: [0.004, 0.01]
-  litter: [0, 40]
+  litter: [0, 80]
   litter_size: 0.003
   straw: {log_uniform: [60, 400]}
   straw_size: [0.007, 0.018]
@@ -64,5 +64,5 @@ sensor:
   blur: [0.6, 1.2]
   motion: [0, 2]
   noise: [0.003, 0.007]
-  band_shift: [0, 3]
+  band_shift: [0.5, 4]
   band_scale: [1.002, 1.009]

@@ -2,13 +2,13 @@ description: A broad mix of soils, stages, weather and cameras, for a field that
 base: null
 camera:
   model: generic
-  height: {log_uniform: [0.85, 1.7]}
+  height: {log_uniform: [0.95, 1.8]}
   x: [-0.25, 0.25]
   heading: [0, 360]
   tilt: {normal: [0, 7]}
   distortion: [-0.06, 0.02]
 crop:
-  stage: {choice: [[10, 12.5], [12.5, 16], [16, 19], [19, 34]], weights: [3, 12, 3, 1]}
+  stage: {choice: [[10, 12.5], [12.5, 16], [16, 19], [19, 34]], weights: [3, 13, 3, 1]}
   stage_spread: [0.06, 0.2]
   row_spacing: [0.45, 0.5]
   spacing: [0.16, 0.22]
@@ -67,7 +67,7 @@ soil:
   tracks: 0.12
   stones: {log_uniform: [3, 80]}
   stone_size: [0.005, 0.012]
-  litter: {log_uniform: [30, 400]}
+  litter: {log_uniform: [40, 450]}
   litter_size: [0.005, 0.011]
   straw: {log_uniform: [5, 250]}
   straw_size: [0.01, 0.025]

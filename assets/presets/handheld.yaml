@@ -4,13 +4,13 @@ camera:
   model: phone
   image_width: 768
   image_height: 1024
-  height: [0.8, 1.1]
+  height: [0.82, 1.12]
   x: [-0.25, 0.25]
   heading: {normal: [0, 6]}
   tilt: [0, 16]
   roll: [-3, 3]
 crop:
-  stage: [12.5, 15.8]
+  stage: [12.7, 15.8]
   stage_spread: [0.06, 0.16]
   size_spread: 0.12
   gloss: [0.8, 1.4]
@@ -24,7 +24,7 @@ crop:
   holes: [0, 0.2]
   dust: [0, 0.04]
 weeds:
-  per_m2: {log_uniform: [15, 80]}
+  per_m2: {log_uniform: [18, 90]}
   stage: [14, 17]
   stage_spread: 0.35
   old: [0, 0.12]
@@ -44,7 +44,7 @@ weeds:
   size: [0.8, 1.3]
   size_spread: 0.22
   patchiness: [0.2, 0.8]
-  chlorophyll: [0.75, 1.15]
+  chlorophyll: [0.68, 1.1]
   gloss: [1, 2]
   colour_spread: 0.2
   dust: [0, 0.06]
@@ -62,8 +62,8 @@ soil:
   furrows: [0, 0.012]
   furrow_spacing: [0.06, 0.16]
   tracks: 0.12
-  stones: [3, 30]
-  litter: {log_uniform: [70, 500]}
+  stones: [5, 35]
+  litter: {log_uniform: [110, 700]}
   litter_size: [0.006, 0.012]
   straw: {log_uniform: [10, 200]}
 light:

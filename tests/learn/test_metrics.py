@@ -58,14 +58,14 @@ def test_plants_are_counted_by_size():
     assert scores["crops_called_weed"] == {"of": 2, "count": 1, "percent": 50}
 
 
-def test_loose_labels_drop_tiny_and_thin_weeds_and_close_gaps():
+def test_loose_labels_drop_tiny_weeds_and_close_gaps():
     label = np.zeros((80, 80), np.uint8)
-    label[5:10, 5:10] = label[15:17, 2:78] = label[25:40, 5:20] = 2
+    label[5:10, 5:10] = label[25:40, 5:20] = label[25:40, 23:38] = 2
     label[50:70, 5:25] = label[50:70, 28:48] = label[50:52, 70:72] = 1
     exact, loose = label.copy(), loosen(label)
     assert (label == exact).all()
     assert not loose[:20].any()
     assert not loosen(np.zeros_like(label)).any()
-    assert (loose[26:39, 5:20] == 2).all()
+    assert (loose[27:38, 5:38] == 2).all()
     assert (loose[53:67, 25:28] == 1).all()
     assert (loose[label == 1] == 1).all()

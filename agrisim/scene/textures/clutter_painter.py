@@ -18,10 +18,15 @@ def _square() -> tuple[np.ndarray, ...]:
     return tuple(np.meshgrid(axis, axis))
 
 
-def _tinted(rng: np.random.Generator, shade: np.ndarray, spread: float) -> np.ndarray:
+def _tinted(rng: np.random.Generator, shade: np.ndarray, spread: float, rust: float = 0) -> np.ndarray:
     hue = rng.normal(0, spread) * np.array([0.7, 0, -1, 0.6]) + rng.normal(0, spread, 4) * (0.3, 0.3, 0.3, 1)
+    hue += rust * np.array([0.25, -0.3, -0.4, 0.35])
     infrared = 0.7 * shade + 0.06 * blotches(rng, shade.shape, 8)
     return encode_gain(np.exp(np.dstack([shade, shade, shade, infrared]) + hue))
+
+
+def _rust(rng: np.random.Generator) -> float:
+    return max(rng.uniform(-1.5, 1), 0)
 
 
 def paint_stone(rng: np.random.Generator) -> Sprite:
@@ -37,7 +42,7 @@ def paint_stone(rng: np.random.Generator) -> Sprite:
         + 0.08 * blotches(rng, x.shape, 3)
         - 0.4 * radius**4
     )
-    return Sprite(_tinted(rng, shade, 0.13), encode_relief((radius < 1) & ~buried, height))
+    return Sprite(_tinted(rng, shade, 0.13, _rust(rng)), encode_relief((radius < 1) & ~buried, height))
 
 
 def paint_straw(rng: np.random.Generator) -> Sprite:
@@ -47,7 +52,7 @@ def paint_straw(rng: np.random.Generator) -> Sprite:
     width *= 1 - rng.uniform(0, 0.7) * y**2
     solid = (np.abs(x) < np.minimum(width, 0.96)) & (np.abs(y) < 0.88 + 0.04 * fibres)
     shade = 0.12 * fibres + rng.uniform(0.08, 0.3) * blotches(rng, x.shape, 24)
-    return Sprite(_tinted(rng, shade, 0.14), encode_relief(solid, 16 * np.sqrt(1.1 - x**2) + 0.6 * fibres))
+    return Sprite(_tinted(rng, shade, 0.14, _rust(rng)), encode_relief(solid, 16 * np.sqrt(1.1 - x**2) + 0.6 * fibres))
 
 
 def paint_litter(rng: np.random.Generator) -> Sprite:
