@@ -7,7 +7,7 @@ from agrisim.frame import CROP, SOIL, WEED
 
 # In working pixels. docs/training.md gives the measurements behind them.
 _SMALLEST_WEED = 50
-_WIDEST_GAP = {WEED: 5, CROP: 7}
+_WIDEST_GAP = {WEED: 3, CROP: 5}
 
 
 def _disc(diameter: int) -> np.ndarray:

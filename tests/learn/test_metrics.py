@@ -60,7 +60,7 @@ def test_plants_are_counted_by_size():
 
 def test_loose_labels_drop_tiny_weeds_and_close_gaps():
     label = np.zeros((80, 80), np.uint8)
-    label[5:10, 5:10] = label[25:40, 5:20] = label[25:40, 23:38] = 2
+    label[5:10, 5:10] = label[25:40, 5:20] = label[25:40, 21:38] = 2
     label[50:70, 5:25] = label[50:70, 28:48] = label[50:52, 70:72] = 1
     exact, loose = label.copy(), loosen(label)
     assert (label == exact).all()
