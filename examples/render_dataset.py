@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from agrisim.batch.runner import render_dataset
+from agrisim import Recipe, render_dataset
 from agrisim.datasets.check import check_dataset
-from agrisim.recipe import Recipe
 
 recipe = Recipe.preset("default").with_values({"camera.image_width": 256, "camera.image_height": 256})
 out = Path("out/small-dataset")

@@ -22,12 +22,15 @@ def passes(frame: ag.Frame) -> list[np.ndarray]:
     return [frame.rgb, np.dstack([frame.nir] * 3), PALETTE[frame.label]]
 
 
-def specimen(species: str, stage: int) -> ag.Scene:
-    height = {12: 0.15, 16: 0.25, 33: 0.4}[stage] * (2.2 if "beet" in species else 1)
-    camera = ag.Camera.nadir(height, image_width=200, image_height=200)
-    scene = ag.Scene(camera, ag.Sun(elevation=60, diffuse=0.4), sensor=ag.Sensor(exposure=0.5, contrast=0.7))
+def specimen(renderer: ag.Renderer, species: str, stage: int) -> np.ndarray:
+    """From as close as shows the whole plant."""
+    camera = ag.Camera.nadir(3, image_width=240, image_height=240, fov=15)
+    light, sensor = ag.Sun(elevation=65, diffuse=0.4), ag.Sensor(exposure=0.6, contrast=0.7)
+    scene = ag.Scene(camera, light, ag.Soil(brightness=0.12, clods=0.2, lumps=0), sensor, seed=stage)
     scene.add_plant(species, at=(0, 0), stage=stage)
-    return scene
+    reach = np.abs(np.argwhere(renderer.render(scene, "label").label) - 119.5).max(initial=8)
+    scene.camera = camera.replace(height=3 * (reach + 2) / 95)
+    return renderer.render(scene).rgb
 
 
 IMAGES.mkdir(exist_ok=True)
@@ -40,10 +43,8 @@ with ag.Renderer() as renderer:
     save("default", [[frame.rgb for frame in frames("default", range(at, at + 4))] for at in (0, 4, 8)], 1800)
     save("handheld", [[frame.rgb for frame in frames("handheld", range(3))]], 1800)
     save("uav", [[frame.rgb for frame in frames("uav", range(3))]], 1800)
-    save("bonn", [passes(frame) for frame in frames("bonn", range(2, 4))], 1800)
+    season = (ag.Recipe.preset("bonn").with_values({"crop.stage": stage}) for stage in (11, 15))
+    save("bonn", [passes(renderer.render(recipe.scene(0, 1))) for recipe in season], 1800)
     names = sorted(species_ids(), key=lambda name: species_ids()[name] or 0)
-    save(
-        "species",
-        [[renderer.render(specimen(name, stage)).rgb for name in names] for stage in (12, 16, 33)],
-        2400,
-    )
+    halves = [(half, stage) for half in (names[:7], names[7:]) for stage in (12, 16, 33)]
+    save("species", [[specimen(renderer, name, stage) for name in half] for half, stage in halves], 1680)

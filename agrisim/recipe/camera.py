@@ -1,6 +1,5 @@
 """Cameras: their bands, their lenses and where they stand."""
 
-import functools
 import math
 import re
 from pathlib import Path
@@ -11,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 
 from agrisim.errors import AgrisimError
 from agrisim.recipe.model import Model, number
-from agrisim.recipe.yamlfile import find_asset, read_yaml
+from agrisim.recipe.yamlfile import cached_until_edited, find_asset, read_yaml
 from agrisim.resources import ASSETS
 
 MIN_SIDE, MAX_SIDE = 16, 8192
@@ -154,12 +153,12 @@ def camera_file(name: str) -> Path:
     return find_asset(name, ASSETS / "cameras", "camera")
 
 
-@functools.cache
+@cached_until_edited
 def load_camera_model(name: str) -> CameraModel:
     return CameraModel.read(camera_file(name))
 
 
-@functools.cache
+@cached_until_edited
 def load_calibration(file: str) -> Lens:
     """Reads ROS's camera_info YAML and the YAML of OpenCV's calibration sample."""
     values = read_yaml(Path(file).expanduser())

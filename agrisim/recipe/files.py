@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from agrisim.errors import AgrisimError
 from agrisim.recipe.values import is_section, map_values
-from agrisim.recipe.yamlfile import is_file_name
+from agrisim.recipe.yamlfile import edit_stamp, is_file_name
 from agrisim.resources import ASSETS, SHADERS, TEXTURES
 
 PHOTO_KINDS = ("leaves", "weeds", "soil")
@@ -19,6 +19,12 @@ _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
 class Photo(NamedTuple):
     rgb: Path
     nir: Path | None
+    stamps: tuple[int, ...]
+    """Of its files, so that an edited photo is another photo."""
+
+    @classmethod
+    def of(cls, rgb: Path, nir: Path | None) -> "Photo":
+        return cls(rgb, nir, tuple(edit_stamp(str(file)) for file in (rgb, nir) if file))
 
 
 def renamed(tree: dict[str, Any], rename: Callable[[str], str]) -> dict[str, Any]:
@@ -53,7 +59,7 @@ def find_photos(folder: str | None) -> dict[str, tuple[Photo, ...]]:
             inside = _entries(place)
             nir = _images(inside["nir"]) if "nir" in inside else {}
             if rgb := _images(inside.get("rgb", place)):
-                photos[kind] = tuple(Photo(path, nir.get(stem)) for stem, path in rgb.items())
+                photos[kind] = tuple(Photo.of(path, nir.get(stem)) for stem, path in rgb.items())
     if not photos:
         raise AgrisimError(f"textures: {folder} has no images in leaves/rgb, weeds/rgb or soil/rgb")
     if sum(map(len, photos.values())) > MAX_PHOTOS:
@@ -62,7 +68,7 @@ def find_photos(folder: str | None) -> dict[str, tuple[Photo, ...]]:
 
 
 def band_source(photos: Iterable[Photo], layer: str) -> str:
-    supplied = [getattr(photo, layer) is not None for photo in photos if layer in Photo._fields]
+    supplied = [getattr(photo, layer) is not None for photo in photos if layer in ("rgb", "nir")]
     if not any(supplied):
         return "spectrum"
     return "photo" if all(supplied) else "photo where paired, else spectrum"
@@ -73,7 +79,8 @@ def user_digest(path: str) -> str:
         return Path(path).stem + _digest([Path(path)])
     photos = find_photos(path)
     return " ".join(
-        kind + _digest(file for photo in photos[kind] for file in photo if file) for kind in photos
+        kind + _digest(file for photo in photos[kind] for file in (photo.rgb, photo.nir) if file)
+        for kind in photos
     )
 
 

@@ -185,6 +185,7 @@ def _validate(tree: dict[str, Any]) -> Settings:
     """Check that every value the tree can draw is possible; returns one such draw."""
     from agrisim.scene.compose import check_workload
 
+    files.find_photos.cache_clear()  # a new recipe sees its texture folder as it is now
     bounds: dict[str, list[Any]] = {}
 
     def gather(key: str, node: Any) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from agrisim.recipe.model import Model, number
-from agrisim.recipe.yamlfile import find_asset, is_file_name
+from agrisim.recipe.yamlfile import cached_until_edited, find_asset, is_file_name
 from agrisim.resources import ASSETS
 
 MAX_RANK = 40
@@ -86,13 +86,13 @@ def species_ids() -> dict[str, int | None]:
     return {name: load_species(name).id for name in shipped_species()}
 
 
-@functools.cache
+@cached_until_edited
 def known_species(name: str) -> str:
     """The name as agrisim spells it. Refuses a species that does not load."""
     load_species(name)
     return name if is_file_name(name) else species_file(name).stem
 
 
-@functools.cache
+@cached_until_edited
 def load_species(name: str) -> Species:
     return Species.read(species_file(name))

@@ -1,9 +1,10 @@
 """Reading users' YAML within stated limits."""
 
+import functools
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 
@@ -12,6 +13,8 @@ from agrisim.errors import AgrisimError, suggest
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 20_000
 MAX_DEPTH = 20
+
+Loaded = TypeVar("Loaded")
 
 
 class _Loader(yaml.SafeLoader):
@@ -101,6 +104,20 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 def is_file_name(name: str) -> bool:
     return name.lower().endswith((".yaml", ".yml"))
+
+
+def edit_stamp(name: str) -> int:
+    """Changes when a user's file does. Shipped names have none."""
+    try:
+        return Path(name).expanduser().stat().st_mtime_ns if "." in name else 0
+    except (OSError, ValueError):
+        return 0
+
+
+def cached_until_edited(load: Callable[[str], Loaded]) -> Callable[[str], Loaded]:
+    """For functions of a name or path, so that a notebook or the viewer never works from a stale file."""
+    remembered = functools.lru_cache(256)(lambda name, _stamp: load(name))
+    return functools.wraps(load)(lambda name: remembered(name, edit_stamp(name)))
 
 
 def find_asset(name: str, folder: Path, kind: str) -> Path:

@@ -7,6 +7,8 @@ import moderngl
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
+from agrisim.recipe.files import find_photos
+from agrisim.recipe.yamlfile import edit_stamp
 from agrisim.render.geometry import Grid, Shape
 from agrisim.render.gpu import Gpu
 from agrisim.scene import cards as sheets
@@ -59,9 +61,10 @@ class Cards:
         self._write(_SHAPE, skeleton, rects, cards["roll"], cards["gloss"], number, cards["label"])
 
     def _load_atlas(self, species: tuple[str, ...], textures: str | None) -> None:
-        if self._atlas_key == (species, textures):
+        key = (species, [*map(edit_stamp, species)], find_photos(textures))
+        if self._atlas_key == key:
             return
-        self.atlas, self._atlas_key = Atlas(species, textures), (species, textures)
+        self.atlas, self._atlas_key = Atlas(species, textures), key
         for texture in self._atlas_textures.values():
             texture.release()
         self._atlas_textures = {

@@ -1,6 +1,7 @@
 """Scenes in, frames out."""
 
 import math
+import weakref
 from collections.abc import Iterable, Mapping
 from typing import Self
 
@@ -32,6 +33,7 @@ class Renderer:
     def __init__(self, device: int | None = None, materials: Mapping[str, Material] | None = None) -> None:
         self._own = {name: Pass(f"own_{name}", material) for name, material in (materials or {}).items()}
         self._context = open_context(device)
+        weakref.finalize(self, self._context.release).atexit = False
         with self._context:
             self.name: str = self._context.info["GL_RENDERER"]
             self._gpu = Gpu(self._context)
@@ -51,7 +53,7 @@ class Renderer:
 
         Without `describe`, the metadata has no list of plants, which saves some time.
         """
-        names = self._check_layers(scene, layers)
+        names, scene = self._check_layers(scene, layers), sensor.suited_to_photos(scene)
         layout = lay_out(scene)
         meta = describe_view(scene, layout)
         with self._context:

@@ -1,5 +1,6 @@
 """From light to pixel values: exposure, optics, noise, tone and the camera's own processing."""
 
+import dataclasses
 import math
 import random
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ import cv2
 import numpy as np
 
 from agrisim.recipe.camera import Band
+from agrisim.recipe.files import find_photos
 from agrisim.recipe.settings import Sensor
 from agrisim.render.gpu import Gpu
 from agrisim.scene.dice import key_of
@@ -23,6 +25,13 @@ def band_offset(scene: Scene, band: str) -> tuple[float, float]:
     """Pixels right and down from where RGB shows the same point. It belongs to the rig, not the shot."""
     rng = random.Random(key_of(scene.seed, "offset", band))
     return rng.gauss(0, scene.sensor.band_shift / 2**0.5), rng.gauss(0, scene.sensor.band_shift / 2**0.5)
+
+
+def suited_to_photos(scene: Scene) -> Scene:
+    """A soil photo has been through a camera's tone curve already; a second one would crush it."""
+    if "soil" not in find_photos(scene.textures):
+        return scene
+    return dataclasses.replace(scene, sensor=scene.sensor.replace(gamma=2.2, contrast=0))
 
 
 def exposures(

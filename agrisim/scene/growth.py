@@ -10,6 +10,7 @@ from agrisim.frame import CROP
 from agrisim.recipe.model import Model
 from agrisim.recipe.settings import Condition
 from agrisim.recipe.species import MAX_RANK, Species, load_species
+from agrisim.recipe.yamlfile import edit_stamp
 from agrisim.scene import cards
 from agrisim.scene.cards import direction, make_cards
 from agrisim.scene.dice import BELL_REACH, Dice, child_keys, ranks
@@ -33,9 +34,13 @@ def _table(kind: type[Model], models: Sequence[Model]) -> dict[str, np.ndarray]:
     return {name: np.array([getattr(model, name) for model in models], float) for name in names}
 
 
-@functools.lru_cache(16)
 def species_table(names: tuple[str, ...]) -> dict[str, np.ndarray]:
     """Each species' numbers, with length, texture sheet and ruffle by leaf rank."""
+    return _species_table(names, tuple(map(edit_stamp, names)))
+
+
+@functools.lru_cache(16)
+def _species_table(names: tuple[str, ...], _stamps: tuple[int, ...]) -> dict[str, np.ndarray]:
     species = [load_species(name) for name in names]
     rank = np.arange(1, MAX_RANK + 1)
     table = _table(Species, species)

@@ -23,7 +23,7 @@ weeds:
   stage_spread: 0.35
   dust: [0, 0.15]
 soil:
-  brightness: [0.08, 0.15]
+  brightness: [0.055, 0.12]
   yellowness: [0.4, 0.8]
   redness: [0.1, 0.3]
   infrared: [0.1, 0.5]
@@ -53,8 +53,8 @@ light:
   colour_pools: [0.1, 0.4]
 sensor:
   metering: 0.3
-  exposure: [0.4, 0.95]
-  band_exposure: [-0.8, -0.2]
+  exposure: [0.25, 0.8]
+  band_exposure: [-0.55, 0.05]
   gamma: 1
   warmth: [-0.1, 0.05]
   tint: [-0.04, 0.06]

@@ -1,8 +1,10 @@
 import pickle
 import re
 import statistics
+from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -183,3 +185,20 @@ def test_any_setting_is_refused_in_a_line_or_renders_consistently(key, value, sm
     frame = renderer.render(recipe.scene(0, 1), ["label", "plant"])
     assert ((frame.label > 0) == (frame.plant > 0)).all()
     assert sum(plant["pixels"] for plant in frame.meta["plants"]) == (frame.label > 0).sum()
+
+
+def test_an_edited_species_file_shows_in_the_same_process(tmp_path, small, renderer):
+    def crop_pixels(width):
+        (tmp_path / "herb.yaml").write_text(f"shapes: [{{width: {width}}}]\nlengths: {{1: 0.08}}")
+        recipe = small(f"crop.species={tmp_path / 'herb.yaml'}", "crop.stage=14")
+        return (renderer.render(recipe.scene(), "label").label == 1).sum()
+
+    assert crop_pixels(0.2) < 0.6 * crop_pixels(0.6)
+
+
+def test_a_recipe_stored_in_format_1_opens_whole():
+    stored = Path(__file__).with_name("format_1.yaml")
+    values, loaded = yaml.safe_load(stored.read_text()), Recipe.load(stored).to_dict()
+    for section, stored_values in values.items():
+        if isinstance(stored_values, dict):
+            assert {key: loaded[section][key] for key in stored_values} == stored_values

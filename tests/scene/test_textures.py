@@ -43,7 +43,13 @@ def test_the_script_paints_the_shipped_sheets(tmp_path):
 
 
 def test_photos_keep_their_colours_in_both_images(tmp_path, small, renderer):
-    recipe = small(f"textures={write_pack(tmp_path)}", "light.elevation=90", "camera.x=0", preset="paper")
+    recipe = small(
+        f"textures={write_pack(tmp_path)}",
+        "light.elevation=90",
+        "sensor={gamma: 1, contrast: 2, metering: 1}",
+        "camera.x=0",
+        preset="paper",
+    )
     frame = renderer.render(recipe.scene())
     for kind, label in (("leaves", CROP), ("weeds", WEED), ("soil", SOIL)):
         assert np.median(frame.rgb[frame.label == label], axis=0) == pytest.approx(COLOURS[kind], rel=0.1)

@@ -52,7 +52,9 @@ def paint_straw(rng: np.random.Generator) -> Sprite:
     width *= 1 - rng.uniform(0, 0.7) * y**2
     solid = (np.abs(x) < np.minimum(width, 0.96)) & (np.abs(y) < 0.88 + 0.04 * fibres)
     shade = 0.12 * fibres + rng.uniform(0.08, 0.3) * blotches(rng, x.shape, 24)
-    return Sprite(_tinted(rng, shade, 0.14, _rust(rng)), encode_relief(solid, 16 * np.sqrt(1.1 - x**2) + 0.6 * fibres))
+    return Sprite(
+        _tinted(rng, shade, 0.14, _rust(rng)), encode_relief(solid, 16 * np.sqrt(1.1 - x**2) + 0.6 * fibres)
+    )
 
 
 def paint_litter(rng: np.random.Generator) -> Sprite:

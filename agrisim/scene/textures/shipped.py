@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from agrisim.recipe.species import LeafShape, load_species, shipped_species
+from agrisim.recipe.yamlfile import cached_until_edited
 from agrisim.resources import TEXTURES
 from agrisim.scene.textures import clutter_painter, soil_painter
 from agrisim.scene.textures.leaf_painter import DAMAGED, INTACT, paint_leaves
@@ -27,7 +28,7 @@ def _shapes(species: str) -> dict[int, LeafShape]:
     return {number: shape for number, shape in enumerate((one.cotyledon, *one.shapes)) if shape}
 
 
-@functools.cache
+@cached_until_edited
 def leaf_sheets(species: str) -> dict[int, list[Sprite]]:
     """A user's species is painted on the spot."""
     if species not in shipped_species():
