@@ -65,6 +65,7 @@ class Ground:
             "row_spacing": scene.row_spacing or 0.5,
             "tile_spaces": np.array([_laid_at_random(rng, (SIDE * texel,) * 2) for texel in texels]),
             "tile_depths": depths,
+            "fine_warp": 30 * max(view.metres_per_pixel - 0.002, 0),
             "soil_top": 0.25 * depths[0] * soil.relief,
             "march_start": start,
             "march_growth": (reach / start) ** (1 / MARCH_STEPS),

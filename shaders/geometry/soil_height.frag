@@ -3,6 +3,7 @@ uniform sampler2D patch_shape, clod_tile, crumb_tile, lump_tile, grain_tile;
 uniform mat3x2 tile_spaces[4];  // clods, crumbs, lumps, grain
 uniform vec4 tile_depths;       // metres
 uniform float relief, cracks;
+uniform float fine_warp;  // metres; from high up the fine tiles fit into the view many times too
 uniform vec2 image_size;
 in vec2 ground;
 layout(location = 0) out vec4 height;
@@ -16,8 +17,8 @@ void main() {
     vec4 shape = texture(patch_shape, gl_FragCoord.xy / image_size);
     // The slow patches also push the tiles about, so no two copies have the same shape or spacing.
     vec2 at = ground + shape.yz * tile_depths.x;
-    vec3 clod = read(clod_tile, 0, at), crumb = read(crumb_tile, 1, ground);
-    vec3 lump = read(lump_tile, 2, at), grain = read(grain_tile, 3, ground);
+    vec3 clod = read(clod_tile, 0, at), crumb = read(crumb_tile, 1, ground + fine_warp * shape.zy);
+    vec3 lump = read(lump_tile, 2, at), grain = read(grain_tile, 3, ground - fine_warp * shape.yz);
 
     float rough = 1.0 - 0.7 * shape.w;
     vec3 levels = vec3(clod.r + min(shape.y, 0.0), crumb.r, lump.r + min(shape.z, 0.0)) * tile_depths.xyz;

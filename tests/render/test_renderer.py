@@ -72,14 +72,15 @@ def test_light_and_sensor_leave_plants_and_soil_alone(small, renderer):
 
 @pytest.mark.parametrize("distortion", [0, -0.3])
 def test_labels_follow_the_cut_and_align_with_both_images(distortion, renderer):
-    scene = close_up(light=ag.Sun(diffuse=1), soil=BARE.replace(brightness=0.02, redness=1.2, relief=0))
+    scene = close_up(light=ag.Sun(diffuse=1, contact=0), soil=BARE.replace(brightness=0.02))
     scene.camera = scene.camera.replace(distortion=distortion)
-    scene.add_field(stage=15, row_spacing=0.2, holes=0, yellowing=0, dust=0, gloss=0)
+    bare = renderer.render(scene)
+    scene.add_field(stage=16, row_spacing=0.2, holes=0.5)
     frame = renderer.render(scene)
     plants = frame.label > 0
     assert 0.1 < plants.mean() < 0.7
-    assert np.array_equal(frame.rgb[..., 1] > 0.62 * frame.rgb[..., 0], plants)
-    assert ((frame.nir > 0.12 * 65535) != plants).mean() < 0.002
+    assert np.array_equal(np.abs(frame.rgb.astype(int) - bare.rgb).max(2) > 20, plants)
+    assert np.array_equal(np.abs(frame.nir.astype(int) - bare.nir) > 20, plants)
 
 
 def test_nir_is_not_a_function_of_rgb(renderer):
