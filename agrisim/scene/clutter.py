@@ -12,6 +12,14 @@ from agrisim.scene.view import Bounds
 _LARGEST = 7
 
 
+def worth_drawing(soil: Soil, metres_per_pixel: float) -> Soil:
+    """Without the kinds of clutter that are mostly smaller than a pixel."""
+    sizes = {"stones": soil.stone_size, "straw": soil.straw_size, "litter": soil.litter_size}
+    return soil.model_copy(
+        update={kind: 0.0 for kind, size in sizes.items() if size < 0.75 * metres_per_pixel}
+    )
+
+
 def strew(key: int, soil: Soil, bounds: Bounds) -> np.ndarray:
     stones, dice = _lay(key, bounds, cards.STONE, soil.stones, soil.stone_size)
     # A few are far larger, and stand in for whatever else lies in a field.

@@ -30,4 +30,4 @@ def compose(settings: Settings, seed: int, index: int) -> Scene:
 def check_workload(settings: Settings) -> None:
     """Refuse settings whose frames would be too heavy at the worst heading."""
     scene = compose(settings, seed=0, index=0)
-    check_size(scene.plantings, scene.soil, View(settings.camera.replace(heading=45)).bounds, scene.extent)
+    check_size(scene.plantings, scene.soil, View(settings.camera.replace(heading=45)), scene.extent)

@@ -49,15 +49,15 @@ def _reach(planting: Planting) -> float:
     return max(reach, PLANE_REACH if flat else 0) * largest_size(planting.condition)
 
 
-def check_size(
-    plantings: Sequence[Planting], soil: Soil, bounds: Bounds, whole: Bounds | None = None
-) -> None:
+def check_size(plantings: Sequence[Planting], soil: Soil, view: View, whole: Bounds | None = None) -> None:
     """Refuse a view that would not fit in memory, before anything is grown."""
+    soil, bounds = clutter.worth_drawing(soil, view.metres_per_pixel), view.bounds
     cards, placed = (soil.stones + soil.straw + soil.litter) * bounds.area, 0.0
     for planting in plantings:
         everyone = np.arange(len(planting.species))
         ages = np.full(len(everyone), age_at(planting.condition.stage))
-        cards += planting.count(bounds) * measure(species_table(planting.species), everyone, ages)[1].mean()
+        each = measure(species_table(planting.species), everyone, ages)[1].mean()
+        cards += planting.count(Bounds(0, 0, 1, view.ground_area)) * each
         placed += planting.count((whole or bounds).grown(_reach(planting)))
     if cards > MAX_CARDS:
         raise AgrisimError(
@@ -73,7 +73,7 @@ def check_size(
 
 def lay_out(scene: "Scene") -> Layout:
     view = View(scene.camera)
-    check_size(scene.plantings, scene.soil, view.bounds, scene.extent)
+    check_size(scene.plantings, scene.soil, view, scene.extent)
     light = towards_light(scene.light)
     shadow = np.array([-light[0], -light[1], 0]) / max(light[2], 1 / _LONGEST_SHADOW)
     names = tuple(dict.fromkeys(name for planting in scene.plantings for name in planting.species))
@@ -93,7 +93,8 @@ def lay_out(scene: "Scene") -> Layout:
 
     grower = Grower(plants, names, [planting.condition for planting in scene.plantings])
     leaves = grower.grow(photo_leaves="leaves" in find_photos(scene.textures))
-    pieces = clutter.strew(key_of(scene.seed, "clutter"), scene.soil, view.bounds)
+    soil = clutter.worth_drawing(scene.soil, view.metres_per_pixel)
+    pieces = clutter.strew(key_of(scene.seed, "clutter"), soil, view.bounds)
     shows = view.sees(pieces["origin"], pieces["length"], np.zeros(3)) & (
         pieces["length"] > view.metres_per_pixel
     )

@@ -71,6 +71,10 @@ class View:
         self.footprint[:, 2] = 0
         self.bounds = Bounds.around(np.vstack([self.footprint, self.position]))
 
+    @property
+    def ground_area(self) -> float:
+        return float(np.linalg.norm(np.cross(*(self.footprint[2:] - self.footprint[:2])))) / 2
+
     def sees(self, points: np.ndarray, radius: np.ndarray, cast: np.ndarray) -> np.ndarray:
         """Whether a ball may show anywhere on its way from `points` to `points + cast`."""
         inside = (points - self.position) @ self._sides.T + np.maximum(cast @ self._sides.T, 0)

@@ -202,3 +202,8 @@ def test_a_recipe_stored_in_format_1_opens_whole():
     for section, stored_values in values.items():
         if isinstance(stored_values, dict):
             assert {key: loaded[section][key] for key in stored_values} == stored_values
+
+
+def test_a_mapping_flight_is_within_the_limits():
+    recipe = Recipe.preset("uav").override(["camera={model: mavic-3m, fov: null, height: 20}"])
+    assert recipe.size == (2592, 1944)
