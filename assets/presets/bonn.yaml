@@ -7,23 +7,25 @@ camera:
   heading: {normal: [0, 4]}
   tilt: [-2, 2]
 crop:
-  stage: {choice: [[9.4, 10.7], [10.8, 14], [14, 19], [19, 33]], weights: [26, 9, 4, 1]}
+  stage: {choice: [[9.5, 11], [10.8, 14], [14, 19], [19, 33]], weights: [26, 9, 4, 1]}
   row_spacing: 0.5
   spacing: [0.15, 0.2]
   size: [0.7, 1.05]
   chlorophyll: [0.7, 1.35]
-  wax: [0, 0.035]
+  wax: [0.005, 0.035]
   colour_spread: 0.2
-  dust: [0, 0.12]
-  holes: [0, 0.3]
+  dust: [0, 0.04]
+  holes: [0, 0.12]
+  gaps: 0.05
+  doubles: 0.06
 weeds:
-  per_m2: {log_uniform: [2, 35]}
+  per_m2: {log_uniform: [1, 20]}
   stage: {choice: [[9.5, 11], [11, 14]], weights: [3, 1]}
-  size: [0.55, 1]
+  size: [0.5, 0.95]
   stage_spread: 0.35
   dust: [0, 0.15]
 soil:
-  brightness: [0.055, 0.12]
+  brightness: [0.065, 0.13]
   yellowness: [0.4, 0.8]
   redness: [0.1, 0.3]
   infrared: [0.1, 0.5]
@@ -35,11 +37,11 @@ soil:
   grain: [0.4, 1]
   crust: [0, 0.5]
   cracks: [0, 0.5]
-  stones: {log_uniform: [60, 400]}
+  stones: {log_uniform: [80, 400]}
   stone_size: [0.004, 0.01]
   litter: [0, 80]
   litter_size: 0.003
-  straw: {log_uniform: [60, 400]}
+  straw: {log_uniform: [100, 500]}
   straw_size: [0.007, 0.018]
 light:
   elevation: [55, 85]
