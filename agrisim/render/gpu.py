@@ -1,6 +1,5 @@
 """One context's programs, shapes and targets, each made once, and the values that draws take by name."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,24 +9,10 @@ import numpy as np
 
 from agrisim.errors import AgrisimError
 from agrisim.render.geometry import Geometry, Shape
-from agrisim.resources import SHADERS
+from agrisim.render.glsl import shader_source, with_flat_uniforms
 
 _NUMPY_TYPES = {"f1": np.uint8, "nu2": np.uint16, "f4": np.float32}
 _SCREEN_GRID = (16, 16)
-
-
-def shader_source(name: str, materials: str = "", defines: str = "") -> str:
-    """A file of shaders/ with its `#include`s, each taken once."""
-    seen: set[str] = set()
-
-    def expand(path: str) -> str:
-        if path in seen:
-            return ""
-        seen.add(path)
-        text = materials if path == "materials" else (SHADERS / path).read_text(encoding="utf-8")
-        return re.sub(r'^#include "(.+)"', lambda match: expand(match[1]), text, flags=re.MULTILINE)
-
-    return f"#version 330 core\n{defines}\n{expand(name)}"
 
 
 class Gpu:
@@ -52,12 +37,12 @@ class Gpu:
     ) -> moderngl.Program:
         key = (vertex, fragment, materials, defines, mesh)
         if key not in self._programs:
+            vertex = shader_source(vertex, defines=defines + "\n#define MESH" * mesh)
+            fragment = fragment and shader_source(fragment, materials, defines)
+            if fragment and "llvmpipe" in self.context.info["GL_RENDERER"]:
+                vertex, fragment = with_flat_uniforms(vertex, fragment)
             try:
-                self._programs[key] = self.context.program(
-                    vertex_shader=shader_source(vertex, defines="#define MESH" * mesh),
-                    fragment_shader=fragment and shader_source(fragment, materials, defines),
-                    **options,
-                )
+                self._programs[key] = self.context.program(vertex, fragment, **options)
             except moderngl.Error as error:
                 reasons = [line for line in str(error).splitlines() if "error" in line.lower()]
                 raise AgrisimError(

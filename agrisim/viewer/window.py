@@ -16,7 +16,7 @@ import numpy as np
 from agrisim.datasets.codec import to_8_bit
 from agrisim.errors import AgrisimError
 from agrisim.frame import PALETTE
-from agrisim.render.gpu import shader_source
+from agrisim.render.glsl import shader_source
 from agrisim.render.renderer import Renderer
 from agrisim.scene.scene import Scene
 from agrisim.viewer.state import ViewerState, save_frame
