@@ -4,7 +4,7 @@ import re
 
 from agrisim.resources import SHADERS
 
-_PLAIN_UNIFORMS = re.compile(r"^uniform ((?!sampler)\w+) ([\w, ]+);", re.MULTILINE)
+_PLAIN_UNIFORMS = re.compile(r"^uniform ((?![iu]?sampler)\w+) ([\w, ]+);", re.MULTILINE)
 _MAIN = "void main() {"
 
 

@@ -20,12 +20,13 @@ from agrisim.scene.view import View, plane_rotation
 
 # Each layer's tile, and its texel in metres at a clod size of 1.
 _LAYERS = {
-    "clod_tile": ("clods", 0.001),
-    "crumb_tile": ("crumbs", 0.00083),
-    "lump_tile": ("lumps", 0.00131),
-    "grain_tile": ("crumbs", 0.00029),
+    "clod": ("clods", 0.001),
+    "crumb": ("crumbs", 0.00083),
+    "lump": ("lumps", 0.00131),
+    "grain": ("crumbs", 0.00029),
 }
 _TILE_LEVELS = 6
+_PATCH_HEIGHT = 0.05  # metres; no track, crack or swell goes further
 MARCH_STEPS = 5
 
 
@@ -63,26 +64,26 @@ class Ground:
         gpu.values |= {
             "soil_key": rng.getrandbits(32),
             "row_spacing": scene.row_spacing or 0.5,
-            "tile_spaces": np.array([_laid_at_random(rng, (SIDE * texel,) * 2) for texel in texels]),
             "tile_depths": depths,
+            "height_bound": _PATCH_HEIGHT + 2 * soil.furrows + 1.5 * depths.max() + depths[3],
             "fine_warp": 30 * max(view.metres_per_pixel - 0.002, 0),
             "soil_top": 0.25 * depths[0] * soil.relief,
             "march_start": start,
             "march_growth": (reach / start) ** (1 / MARCH_STEPS),
         }
         for name, texel in zip(_LAYERS, texels, strict=True):
-            gpu.values[name] = self._tile(name, view.metres_per_pixel / texel)
+            gpu.values[f"{name}_space"] = _laid_at_random(rng, (SIDE * texel,) * 2)
+            gpu.values[f"{name}_tile"] = self._tile(name, view.metres_per_pixel / texel)
         self._choose_photo(scene, view, rng)
 
         size = (view.lens.width, view.lens.height)
         small = (math.ceil(size[0] / 4), math.ceil(size[1] / 4))
         patches = [
             gpu.target("patch_shape", small, 4, "f2", smooth=True),
-            gpu.target("patch_look", small, 4, "f1", smooth=True),
+            gpu.target("patch_look", small, 4, "f1"),
         ]
         gpu.fill("geometry/ground.vert", "geometry/soil_patches.frag", patches)
-        maps = [gpu.target("height_map", size), gpu.target("finish_map", size, 4, "f1")]
-        gpu.fill("geometry/ground.vert", "geometry/soil_height.frag", maps)
+        gpu.fill("geometry/ground.vert", "geometry/soil_height.frag", [gpu.target("soil_map", size, 1, "i4")])
 
     def _tile(self, name: str, texels_per_pixel: float) -> moderngl.Texture:
         """One level of detail for the whole frame: it leaves no seam, and reads much faster than a mipmap."""
@@ -92,7 +93,7 @@ class Ground:
                 shipped.soil_tile(_LAYERS[name][0]), (SIDE >> level,) * 2, interpolation=cv2.INTER_AREA
             )
             self._tiles[name, level] = self._gpu.upload(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA))
-        blocky = name == "grain_tile" and texels_per_pixel > 0.8
+        blocky = name == "grain" and texels_per_pixel > 0.8
         self._tiles[name, level].filter = (moderngl.NEAREST if blocky else moderngl.LINEAR,) * 2
         return self._tiles[name, level]
 
@@ -124,6 +125,7 @@ class Ground:
         self, targets: Sequence[moderngl.Texture], materials: str, defines: str, first_group: bool
     ) -> None:
         self._gpu.values["photo_bands"] = self.photo_bands(first_group)
+        defines += "" if self._gpu.values["relief"] else "\n#define FLAT"
         defines += "\n#define SOIL_PHOTO" if self._photo else ""
         self._gpu.fill("geometry/ground.vert", "geometry/soil.frag", targets, materials, defines)
 

@@ -2,8 +2,11 @@
 #define SOIL
 #include "common/camera.glsl"
 #include "common/shadow.glsl"
+#include "geometry/soil_map.glsl"
 #include "materials"
-uniform sampler2D height_map, finish_map, patch_look;
+uniform isampler2D soil_map;
+uniform sampler2D patch_look;
+uniform float relief, height_bound;
 uniform vec4 dry_reflectance, damp_reflectance, hue_shift, clod_colour, leaf_transmittance;
 uniform float march_start, march_growth;  // metres, and the factor from step to step
 uniform float horizon_softness, contact_strength;
@@ -17,8 +20,16 @@ uniform float photo_level;
 in vec2 ground;
 in vec4 pixels_per_metre;
 
+int soil_at(vec2 pixel) {
+    return textureLod(soil_map, pixel * (1.0 / image_size), 0.0).r;
+}
+
 float height_at(vec2 pixel) {
-    return textureLod(height_map, pixel * (1.0 / image_size), 0.0).r;
+#ifdef FLAT
+    return 0.0;
+#else
+    return height_of(soil_at(pixel)) * (relief * height_bound);
+#endif
 }
 
 float source_past_clods(float height, mat2 to_image) {
@@ -36,8 +47,10 @@ void main() {
     vec2 pixel = gl_FragCoord.xy;
     mat2 to_image = mat2(pixels_per_metre);
     float height = height_at(pixel);
-    vec3 finish = texture(finish_map, pixel / image_size).rgb;
-    vec4 look = textureLod(patch_look, pixel / image_size, 0.0);
+    vec3 finish = finish_of(soil_at(pixel));
+    // The patches are smooth, so one texel picked at random does for a blend of four.
+    vec2 stray = 4.0 * vec2(dither(pixel), dither(pixel.yx)) - 2.0;
+    vec4 look = textureLod(patch_look, (pixel + stray) * (1.0 / image_size), 0.0);
     // Towards the middle of the image, so that the last row and column have a neighbour too.
     vec2 inward = vec2(1.0) - 2.0 * step(image_size - 1.0, pixel);
     vec2 rise = (vec2(height_at(pixel + vec2(inward.x, 0.0)), height_at(pixel + vec2(0.0, inward.y))) - height) * inward;

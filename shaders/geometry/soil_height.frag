@@ -1,24 +1,25 @@
 // The soil's height under each pixel: tiles of clods at unrelated scales and angles, of which the highest shows.
+#include "geometry/soil_map.glsl"
 uniform sampler2D patch_shape, clod_tile, crumb_tile, lump_tile, grain_tile;
-uniform mat3x2 tile_spaces[4];  // clods, crumbs, lumps, grain
-uniform vec4 tile_depths;       // metres
+uniform mat3x2 clod_space, crumb_space, lump_space, grain_space;
+uniform vec4 tile_depths;  // metres, in the same order
 uniform float relief, cracks;
+uniform float height_bound;  // metres, at a relief of 1
 uniform float fine_warp;  // metres; from high up the fine tiles fit into the view many times too
 uniform vec2 image_size;
 in vec2 ground;
-layout(location = 0) out vec4 height;
-layout(location = 1) out vec4 finish;  // openness to the sky, tone, hue
+out int soil;
 
-vec3 read(sampler2D tile, int layer, vec2 at) {
-    return texture(tile, tile_spaces[layer] * vec3(at, 1.0)).rgb;
+vec3 read(sampler2D tile, mat3x2 space, vec2 at) {
+    return textureLod(tile, space * vec3(at, 1.0), 0.0).rgb;
 }
 
 void main() {
-    vec4 shape = texture(patch_shape, gl_FragCoord.xy / image_size);
+    vec4 shape = textureLod(patch_shape, gl_FragCoord.xy / image_size, 0.0);
     // The slow patches also push the tiles about, so no two copies have the same shape or spacing.
     vec2 at = ground + shape.yz * tile_depths.x;
-    vec3 clod = read(clod_tile, 0, at), crumb = read(crumb_tile, 1, ground + fine_warp * shape.zy);
-    vec3 lump = read(lump_tile, 2, at), grain = read(grain_tile, 3, ground - fine_warp * shape.yz);
+    vec3 clod = read(clod_tile, clod_space, at), crumb = read(crumb_tile, crumb_space, ground + fine_warp * shape.zy);
+    vec3 lump = read(lump_tile, lump_space, at), grain = read(grain_tile, grain_space, ground - fine_warp * shape.yz);
 
     float rough = 1.0 - 0.7 * shape.w;
     vec3 levels = vec3(clod.r + min(shape.y, 0.0), crumb.r, lump.r + min(shape.z, 0.0)) * tile_depths.xyz;
@@ -29,9 +30,9 @@ void main() {
     top = max(top, levels.z) - 0.6 * tile_depths.y;
 
     float crack = cracks * lump.b * smoothstep(0.5, 1.0, shape.w);
-    height = vec4(relief * (shape.x + rough * top + (0.4 + 0.6 * rough) * grain.r * tile_depths.w - 0.005 * crack));
+    float height = shape.x + rough * top + (0.4 + 0.6 * rough) * grain.r * tile_depths.w - 0.005 * crack;
     float open = mix(1.0, surface.x * (0.7 + 0.3 * grain.g), rough * min(relief, 1.0)) * (1.0 - 0.75 * crack);
     // What stands proud dries to another colour.
     float hue = 0.5 + 0.5 * rough * top / tile_depths.x + 0.6 * (clod.b - 0.5);
-    finish = vec4(open, 0.5 + rough * (surface.y - 0.5) + 0.7 * (grain.b - 0.5), hue, 0.0);
+    soil = pack_soil(height / height_bound, vec3(open, 0.5 + rough * (surface.y - 0.5) + 0.7 * (grain.b - 0.5), hue));
 }
