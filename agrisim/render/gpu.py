@@ -107,9 +107,10 @@ class Gpu:
         targets: Sequence[moderngl.Texture],
         materials: str = "",
         defines: str = "",
+        depth: moderngl.Texture | None = None,
     ) -> None:
-        """Run a shader over every pixel of the targets."""
-        self.start(targets)
+        """Run a shader over every pixel of the targets, or over those that `depth` has left empty."""
+        self.start(targets, depth, moderngl.DEPTH_TEST if depth else moderngl.NOTHING)
         self.array(self.program(vertex, fragment, materials, defines), _SCREEN_GRID).render()
 
     def target(

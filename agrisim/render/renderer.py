@@ -145,14 +145,15 @@ class Renderer:
         }
         taps = shadow_taps(scene.light)
         defines = f"#define SHADOW_TAPS {taps}\n#define MARCH_STEPS {MARCH_STEPS if taps else 0}"
-        if on_soil := tuple(one for one in passes if not one.zero_on_soil):
-            self._ground.draw(
-                [targets[one] for one in on_soil], compose_materials(on_soil), defines, first_group
-            )
         depth = gpu.target("depth_buffer", size, dtype="depth")
         gpu.start([targets[one] for one in passes if one.zero_on_soil], depth).clear()
         gpu.start(list(targets.values()), depth, moderngl.DEPTH_TEST)
         self._cards.draw("card", compose_materials(tuple(passes)), defines)
+        # The soil comes last, so that the depth test spares what leaves hide.
+        if on_soil := tuple(one for one in passes if not one.zero_on_soil):
+            self._ground.draw(
+                [targets[one] for one in on_soil], depth, compose_materials(on_soil), defines, first_group
+            )
 
     def _leaf_cover(self, layout: Layout) -> float:
         """Roughly the share of the frame under leaves."""

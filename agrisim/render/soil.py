@@ -122,12 +122,17 @@ class Ground:
         return np.arange(4) < (0 if self._photo is None or not first_group else 4 if self._photo.nir else 3)
 
     def draw(
-        self, targets: Sequence[moderngl.Texture], materials: str, defines: str, first_group: bool
+        self,
+        targets: Sequence[moderngl.Texture],
+        depth: moderngl.Texture,
+        materials: str,
+        defines: str,
+        first_group: bool,
     ) -> None:
         self._gpu.values["photo_bands"] = self.photo_bands(first_group)
         defines += "" if self._gpu.values["relief"] else "\n#define FLAT"
         defines += "\n#define SOIL_PHOTO" if self._photo else ""
-        self._gpu.fill("geometry/ground.vert", "geometry/soil.frag", targets, materials, defines)
+        self._gpu.fill("geometry/ground.vert", "geometry/soil.frag", targets, materials, defines, depth)
 
 
 def _laid_at_random(rng: random.Random, metres: tuple[float, ...]) -> np.ndarray:

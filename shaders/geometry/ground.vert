@@ -13,5 +13,5 @@ void main() {
     vec2 step = vec2(1e-3 * depth, 0.0), here = to_pixels(project(vec3(ground, 0.0)));
     pixels_per_metre = (vec4(to_pixels(project(vec3(ground + step, 0.0))),
                              to_pixels(project(vec3(ground + step.yx, 0.0)))) - here.xyxy) / step.x;
-    gl_Position = vec4(clip, 0.0, 1.0) * depth;
+    gl_Position = vec4(clip, 0.99999, 1.0) * depth;  // behind every card
 }
