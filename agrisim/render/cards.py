@@ -124,9 +124,11 @@ class Cards:
                 self._gpu.array(program, shape, *((self._buffers[slot, form], *form) for form in forms)),
             )
 
-    def draw(self, shaders: str, materials: str = "", defines: str = "", grid: Grid | None = None) -> None:
-        """With the vertex and fragment shaders of this name."""
+    def draw(
+        self, vertex: str, fragment: str, materials: str = "", defines: str = "", grid: Grid | None = None
+    ) -> None:
+        """With the shaders of these names in shaders/geometry."""
         for _, chosen, array in self.arrays(
-            f"geometry/{shaders}.vert", f"geometry/{shaders}.frag", materials, defines, grid=grid
+            f"geometry/{vertex}.vert", f"geometry/{fragment}.frag", materials, defines, grid=grid
         ):
             array.render(instances=len(chosen))

@@ -5,7 +5,6 @@ import weakref
 from collections.abc import Iterable, Mapping
 from typing import Self
 
-import moderngl
 import numpy as np
 
 from agrisim.errors import AgrisimError, suggest
@@ -103,6 +102,9 @@ class Renderer:
         draw_ground_maps(gpu, self._cards, layout.view, scene.light, shaded)
         if shaded:
             self._ground.shape(scene, layout.view)
+        # Most of a card is clear or hidden. With the depth known first, only what shows is shaded.
+        gpu.start([], gpu.target("depth_buffer", layout.view.size, dtype="depth")).clear()
+        self._cards.draw("card", "outline")
 
         images = {}
         for number, group in enumerate(uniforms.band_groups(scene.camera)):
@@ -138,22 +140,22 @@ class Renderer:
 
     def _draw(self, scene: Scene, layout: Layout, passes: list[Pass], first_group: bool) -> None:
         """Rasterise the scene once, with each pass's material into its own target."""
-        gpu, size = self._gpu, (layout.view.lens.width, layout.view.lens.height)
+        gpu, size = self._gpu, layout.view.size
         targets = {
             one: gpu.target(one.name, size, one.material.channels, one.dtype, smooth=one is RADIANCE)
             for one in passes
         }
         taps = shadow_taps(scene.light)
         defines = f"#define SHADOW_TAPS {taps}\n#define MARCH_STEPS {MARCH_STEPS if taps else 0}"
-        depth = gpu.target("depth_buffer", size, dtype="depth")
-        gpu.start([targets[one] for one in passes if one.zero_on_soil], depth).clear()
-        gpu.start(list(targets.values()), depth, moderngl.DEPTH_TEST)
-        self._cards.draw("card", compose_materials(tuple(passes)), defines)
-        # The soil comes last, so that the depth test spares what leaves hide.
+        depth = gpu.values["depth_buffer"]
+        if cleared := [targets[one] for one in passes if one.zero_on_soil]:
+            gpu.start(cleared).clear()
         if on_soil := tuple(one for one in passes if not one.zero_on_soil):
             self._ground.draw(
                 [targets[one] for one in on_soil], depth, compose_materials(on_soil), defines, first_group
             )
+        gpu.start(list(targets.values()), depth, passes="==")
+        self._cards.draw("card", "card", compose_materials(tuple(passes)), defines)
 
     def _leaf_cover(self, layout: Layout) -> float:
         """Roughly the share of the frame under leaves."""

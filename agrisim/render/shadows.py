@@ -2,7 +2,6 @@
 
 import math
 
-import moderngl
 import numpy as np
 
 from agrisim.recipe.settings import Light
@@ -43,12 +42,11 @@ def draw_ground_maps(gpu: Gpu, batch: Cards, view: View, light: Light, needed: b
     shadows = gpu.target("shadow_map", (side, side), dtype="depth")
     cover = gpu.target("cover_map", (_COVER_SIDE, _COVER_SIDE), 2, smooth=True)
     if needed and shadow_taps(light):
-        gpu.start([], shadows, moderngl.DEPTH_TEST).clear()
-        batch.draw("shadow")
+        gpu.start([], shadows).clear()
+        batch.draw("shadow", "outline")
     if needed:
-        gpu.start([cover], None, moderngl.BLEND).clear()
-        gpu.context.blend_func = moderngl.ONE, moderngl.ONE
-        batch.draw("cover", grid=(1, 1))
+        gpu.start([cover], adding=True).clear()
+        batch.draw("cover", "cover", grid=(1, 1))
 
 
 def _square_around(view: View, points: np.ndarray, texels: int) -> tuple[np.ndarray, float]:

@@ -76,14 +76,13 @@ class Ground:
             gpu.values[f"{name}_tile"] = self._tile(name, view.metres_per_pixel / texel)
         self._choose_photo(scene, view, rng)
 
-        size = (view.lens.width, view.lens.height)
-        small = (math.ceil(size[0] / 4), math.ceil(size[1] / 4))
+        small = (math.ceil(view.size[0] / 4), math.ceil(view.size[1] / 4))
         patches = [
             gpu.target("patch_shape", small, 4, "f2", smooth=True),
             gpu.target("patch_look", small, 4, "f1"),
         ]
         gpu.fill("geometry/ground.vert", "geometry/soil_patches.frag", patches)
-        gpu.fill("geometry/ground.vert", "geometry/soil_height.frag", [gpu.target("soil_map", size, 1, "i4")])
+        gpu.fill("geometry/ground.vert", "geometry/soil_height.frag", [gpu.target("soil_map", view.size, 1, "i4")])
 
     def _tile(self, name: str, texels_per_pixel: float) -> moderngl.Texture:
         """One level of detail for the whole frame: it leaves no seam, and reads much faster than a mipmap."""

@@ -30,7 +30,7 @@ def four_bands(group: dict[str, Band]) -> list[Band]:
 def camera_values(view: View) -> dict[str, Any]:
     lens = view.lens
     k1, k2, p1, p2, k3, k4, k5, k6 = lens.distortion
-    size = np.array([lens.width, lens.height])
+    size = np.array(view.size)
     return {
         "camera_position": view.position,
         "camera_rotation": view.rotation,

@@ -47,7 +47,7 @@ def visible_shares(gpu: Gpu, batch: Cards, layout: Layout, seen: np.ndarray) -> 
 
     sheet = gpu.target("alone", (across * cell,) * 2, dtype="f1")
     gpu.start([sheet]).clear()
-    batch.draw("alone")
+    batch.draw("alone", "alone")
     states = (
         gpu.read(sheet).reshape(across, cell, across, cell).swapaxes(1, 2).reshape(across**2, -1)[: len(seen)]
     )

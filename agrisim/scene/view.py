@@ -51,13 +51,14 @@ class View:
 
     def __init__(self, camera: Camera) -> None:
         self.lens = lens = camera.lens
+        self.size = (lens.width, lens.height)
         self.position = np.array([camera.x, camera.y, camera.height])
         self.rotation = _turn(2, camera.heading) @ _turn(0, 180 + camera.tilt) @ _turn(2, camera.roll)
         """Camera to world."""
         self.metres_per_pixel = camera.height / math.cos(math.radians(camera.tilt)) / lens.fx
         """At the image's centre."""
 
-        rim = np.array([(u, v) for u in (0, 0.5, 1) for v in (0, 0.5, 1)]) * (lens.width, lens.height) - 0.5
+        rim = np.array([(u, v) for u in (0, 0.5, 1) for v in (0, 0.5, 1)]) * self.size - 0.5
         tangents = cv2.undistortPoints(rim[:, None], lens.matrix, np.array(lens.distortion))[:, 0]
         (left, top), (right, bottom) = tangents.min(0) * 1.02, tangents.max(0) * 1.02
         corners = (

@@ -14,7 +14,7 @@ flat in vec4 card_details;  // textured (1 yes, 0.5 no; negative if mirrored), g
 void main() {
     vec4 level = 2.0 * texture(atlas_colour, uv);
     vec2 slope = (texture(atlas_slope, uv).rg - 128.0 / 255.0) * 2.0;
-    cut_out(uv);
+    cut_out(uv);  // another card may lie at the same depth
     vec4 gain = abs(card_details.x) > 0.75 ? texture_to_bands * (level * level * vec4(tint, 1.0)) : vec4(1.0);
 
     Surface s;

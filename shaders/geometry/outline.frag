@@ -1,3 +1,4 @@
+// For passes that record only the depth.
 #include "geometry/mask.glsl"
 in vec2 uv;
 
