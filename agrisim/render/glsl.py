@@ -4,7 +4,7 @@ import re
 
 from agrisim.resources import SHADERS
 
-_PLAIN_UNIFORMS = re.compile(r"^uniform ((?![iu]?sampler)\w+) ([\w, ]+);", re.MULTILINE)
+_PLAIN_UNIFORMS = re.compile(r"^uniform ((?![iu]?sampler)\w+) ([\w, \[\]]+);", re.MULTILINE)
 _MAIN = "void main() {"
 
 
@@ -26,7 +26,7 @@ def with_flat_uniforms(vertex: str, fragment: str) -> tuple[str, str]:
     """The same program, with the vertex shader handing the fragment shader its uniforms.
 
     llvmpipe fetches each number of a uniform anew for every pixel, and four of them cost as much as a
-    texture read. Flat inputs cost next to nothing. Arrays stay uniforms, as they might not fit.
+    texture read. Flat inputs cost next to nothing.
     """
     moved, declared = _plain_uniforms(fragment), _plain_uniforms(vertex)
     fragment = _PLAIN_UNIFORMS.sub(r"flat in \1 \2;", fragment)
@@ -39,4 +39,8 @@ def with_flat_uniforms(vertex: str, fragment: str) -> tuple[str, str]:
 
 def _plain_uniforms(source: str) -> dict[str, str]:
     """Each one's type, by name."""
-    return {name.strip(): kind for kind, names in _PLAIN_UNIFORMS.findall(source) for name in names.split(",")}
+    return {
+        name: kind + length
+        for kind, names in _PLAIN_UNIFORMS.findall(source)
+        for name, length in re.findall(r"(\w+)(\[\w+\])?", names)
+    }

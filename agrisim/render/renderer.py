@@ -18,6 +18,7 @@ from agrisim.render.materials import CARD, DIRECT_LAYERS, LABEL, RADIANCE, Mater
 from agrisim.render.meshes import Meshes, bend_cards
 from agrisim.render.shadows import draw_ground_maps, shadow_taps
 from agrisim.render.soil import MARCH_STEPS, Ground
+from agrisim.render.soil_photo import suited_to_photo
 from agrisim.render.visibility import visible_shares
 from agrisim.scene.layout import Layout, lay_out
 from agrisim.scene.scene import Scene
@@ -52,7 +53,7 @@ class Renderer:
 
         Without `describe`, the metadata has no list of plants, which saves some time.
         """
-        names, scene = self._check_layers(scene, layers), sensor.suited_to_photos(scene)
+        names, scene = self._check_layers(scene, layers), suited_to_photo(scene)
         layout = lay_out(scene)
         meta = describe_view(scene, layout)
         with self._context:
@@ -118,18 +119,16 @@ class Renderer:
                 continue
             bands = uniforms.four_bands(group)
             optics = BandOptics(bands, scene.light, scene.soil)
-            from_photo = self._ground.photo_bands(first)
-            if self._ground.photo_level is not None:
-                optics.soil = np.where(from_photo, self._ground.photo_level, optics.soil)
+            from_photo = self._ground.colour_photo(scene, optics, first)
             gpu.values |= uniforms.band_values(bands, optics, scene.light, first)
             gpu.values["clod_colour"] = self._ground.clod_colour(scene, bands)
             self._cards.load_colours(optics, first)
 
             read = {"label": LABEL, **direct} if first else {}
             self._draw(scene, layout, [*[RADIANCE] * bool(developed), *read.values(), *[CARD] * first], first)
-            gains = sensor.exposures(scene, optics, self._leaf_cover(layout), from_photo, first)
-            for name, channel in developed.items():
-                images[name] = sensor.develop(gpu, scene, name, channel, bands, gains)
+            if developed:
+                gains = sensor.exposures(scene, optics, self._leaf_cover(layout), from_photo, first)
+                images |= sensor.develop(gpu, scene, developed, bands, gains)
             for name, one in (own if first else {}).items():
                 self._draw(scene, layout, [one], first)
                 read[name] = one

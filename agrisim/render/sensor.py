@@ -1,15 +1,14 @@
 """From light to pixel values: exposure, optics, noise, tone and the camera's own processing."""
 
-import dataclasses
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cv2
+import moderngl
 import numpy as np
 
 from agrisim.recipe.camera import Band
-from agrisim.recipe.files import find_photos
 from agrisim.recipe.settings import Sensor
 from agrisim.render.gpu import Gpu
 from agrisim.scene.dice import key_of
@@ -25,13 +24,6 @@ def band_offset(scene: Scene, band: str) -> tuple[float, float]:
     """Pixels right and down from where RGB shows the same point. It belongs to the rig, not the shot."""
     rng = random.Random(key_of(scene.seed, "offset", band))
     return rng.gauss(0, scene.sensor.band_shift / 2**0.5), rng.gauss(0, scene.sensor.band_shift / 2**0.5)
-
-
-def suited_to_photos(scene: Scene) -> Scene:
-    """A soil photo has been through a camera's tone curve already; a second one would crush it."""
-    if "soil" not in find_photos(scene.textures):
-        return scene
-    return dataclasses.replace(scene, sensor=scene.sensor.replace(gamma=2.2, contrast=0))
 
 
 def exposures(
@@ -60,45 +52,83 @@ def exposures(
 
 
 def develop(
-    gpu: Gpu, scene: Scene, layer: str, channel: int, bands: Sequence[Band], gains: np.ndarray
-) -> np.ndarray:
-    """One layer's image from the radiance just drawn. `channel` is that of a lone band."""
-    sensor, size, colour = scene.sensor, gpu.values["radiance"].size, layer == "rgb"
-    across, down = blur_taps(sensor.blur, sensor.motion, scene.seed)
+    gpu: Gpu, scene: Scene, layers: Mapping[str, int], bands: Sequence[Band], gains: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Images from the radiance just drawn. `layers` gives the channel of each lone band."""
+    sensor, radiance = scene.sensor, gpu.values["radiance"]
     rng = random.Random(key_of(scene.seed, "pools"))
     pool_colour = 0.4 * random_tint(rng, bands)
     gpu.values |= {name: getattr(sensor, name) for name in ("vignetting", "saturation", "flare", "contrast")}
     gpu.values |= {
+        "incident": radiance,
         "exposure": gains,
         "uneven": scene.light.uneven,
         "pool_colour": pool_colour * scene.light.colour_pools,
         "pool_key": rng.getrandbits(32),
-        "shift": (0, 0) if colour else band_offset(scene, layer),
-        "magnification": 1.0 if colour else sensor.band_scale,
-        "taps_across": across / (*size, 1),
-        "taps_down": down / (*size, 1),
         "noise_level": sensor.noise,
-        "noise_key": key_of(scene.seed, scene.shot, "noise", layer) % 2**32,
         "inverse_gamma": 1 / sensor.gamma,
     }
-    defines = f"#define TAPS_ACROSS {len(across)}\n#define TAPS_DOWN {len(down)}\n"
-    defines += "#define COLOUR\n#define BANDS rgb" if colour else f"#define BANDS {'rgba'[channel]}"
+    *shared, last = blur_taps(sensor.blur, sensor.motion, scene.seed)
+    for taps in shared:
+        target = gpu.target("incident", radiance.size, 4, radiance.dtype, smooth=True)
+        _fill_blurred(gpu, "smear", target, taps)
+    return {layer: _expose(gpu, scene, layer, channel, last) for layer, channel in layers.items()}
+
+
+def _expose(gpu: Gpu, scene: Scene, layer: str, channel: int, taps: np.ndarray) -> np.ndarray:
+    sensor, colour = scene.sensor, layer == "rgb"
+    gpu.values |= {
+        "shift": (0, 0) if colour else band_offset(scene, layer),
+        "magnification": 1.0 if colour else sensor.band_scale,
+        "noise_key": key_of(scene.seed, scene.shot, "noise", layer) % 2**32,
+    }
+    defines = "#define COLOUR\n#define BANDS rgb" if colour else f"#define BANDS {'rgba'[channel]}"
+    defines += "\n#define LINEAR" * (sensor.gamma == 1 and not sensor.contrast)
     channels, bits = (3, sensor.bits) if colour else (1, sensor.band_bits)
-    target = gpu.target("developed", size, channels, "f1" if bits == 8 else "nu2")
-    gpu.fill("sensor/sensor.vert", "sensor/sensor.frag", [target], defines=defines)
+    target = gpu.target("developed", gpu.values["incident"].size, channels, "f1" if bits == 8 else "nu2")
+    _fill_blurred(gpu, "sensor", target, taps, defines)
     image = gpu.read(target, channels)
     return _process(image, sensor) if colour else image
 
 
-def blur_taps(deviation: float, streak: float, key: int) -> tuple[np.ndarray, np.ndarray]:
-    """Two lists of x, y and weight. Each pair from the two is one interpolated read."""
+def _fill_blurred(
+    gpu: Gpu, shaders: str, target: moderngl.Texture, taps: np.ndarray, defines: str = ""
+) -> None:
+    gpu.values["taps"] = taps / (*target.size, 1)
+    defines += f"\n#define TAPS {len(taps)}"
+    gpu.fill(f"sensor/{shaders}.vert", f"sensor/{shaders}.frag", [target], defines=defines)
+
+
+def undevelop(image: np.ndarray, scene: Scene, optics: BandOptics) -> np.ndarray:
+    """The reflectance at which level, lit ground gives these 8-bit values of red, green, blue and NIR.
+
+    It runs sensor.frag backwards, less the blur and noise.
+    """
+    sensor, curve = scene.sensor, min(scene.sensor.contrast, 1)
+    signals = np.linspace(0, 2.3, 2048) ** 2
+    coded = (signals * (1 - curve + 1.3 * curve / (1 + 1.1 * signals))) ** (1 / sensor.gamma)
+    signals, coded = signals[coded <= 1], coded[coded <= 1]
+    for amount in (curve, sensor.contrast - curve):
+        coded = coded + amount * coded * (1 - coded) * (2 * coded - 1)
+    signal = np.interp(np.arange(256) / 255, coded, signals).astype(np.float32)[image]
+    grey = signal[..., :3] @ _LUMA[:, None].astype(np.float32)
+    signal[..., :3] = grey + (signal[..., :3] - grey) / max(sensor.saturation, 0.1)
+    height, width, bands = image.shape
+    y, x = np.ogrid[0.5 - height / 2 : height / 2, 0.5 - width / 2 : width / 2]
+    falloff = 1 - sensor.vignetting * 4 * (x * x + y * y) / (width**2 + height**2)
+    gains = exposures(scene, optics, 0, np.zeros(4, bool), True)[:bands]
+    return (signal - sensor.flare) / (falloff[..., None] * gains).astype(np.float32)
+
+
+def blur_taps(deviation: float, streak: float, key: int) -> list[np.ndarray]:
+    """The x, y and weight of each interpolated read, for one pass or, if the blur is wide, for two."""
     across, down = _taps_along_line(deviation, 0), _taps_along_line(deviation, streak)
     if len(down) == 2 and down[1, 0] <= _SLIGHT_VARIANCE:
         # Two reads on a diagonal are nearly as round as four, like a lens with a little astigmatism.
-        return np.column_stack([np.resize(across[:, 0], 2) * (-1) ** (key % 2), down]), np.array(
-            [[0.0, 0, 1]]
-        )
-    return np.insert(across, 1, 0, axis=1), np.insert(down, 0, 0, axis=1)
+        return [np.column_stack([np.resize(across[:, 0], 2) * (-1) ** (key % 2), down])]
+    if len(across) == 1 or len(down) <= 2:
+        return [np.array([(x, y, first * second) for y, first in down for x, second in across])]
+    return [np.insert(across, 1, 0, axis=1), np.insert(down, 0, 0, axis=1)]
 
 
 def _taps_along_line(deviation: float, streak: float) -> np.ndarray:

@@ -9,11 +9,12 @@ import moderngl
 import numpy as np
 
 from agrisim.recipe.camera import Band
-from agrisim.recipe.files import Photo, find_photos
+from agrisim.recipe.files import Photo
 from agrisim.render.gpu import Gpu
+from agrisim.render.soil_photo import soil_photo_of
 from agrisim.scene.dice import key_of
 from agrisim.scene.scene import Scene
-from agrisim.scene.spectra import random_tint
+from agrisim.scene.spectra import BandOptics, random_tint
 from agrisim.scene.textures import photos, shipped
 from agrisim.scene.textures.soil_painter import SIDE, TILES
 from agrisim.scene.view import View, plane_rotation
@@ -34,8 +35,7 @@ class Ground:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
         self._photo: Photo | None = None
-        self.photo_level: np.ndarray | None = None
-        """The mean reflectance of the soil photo in use."""
+        self._photo_mean = np.ones(4)
         self._tiles: dict[tuple[str, int], moderngl.Texture] = {}
 
     def shape(self, scene: Scene, view: View) -> None:
@@ -97,18 +97,18 @@ class Ground:
         return self._tiles[name, level]
 
     def _choose_photo(self, scene: Scene, view: View, rng: random.Random) -> None:
-        choices = find_photos(scene.textures).get("soil")
-        if not choices:
-            self._photo = self.photo_level = None
+        if (photo := soil_photo_of(scene)) is None:
+            self._photo = None
             return
-        if (photo := rng.choice(choices)) != self._photo:
-            image, self._photo_metres = photos.read_soil(photo)
+        if photo != self._photo:
+            image, self._photo_pixels = photos.read_soil(photo)
             if "soil_photo" in self._gpu.values:
                 self._gpu.values["soil_photo"].release()
             self._gpu.values["soil_photo"] = self._gpu.upload(image, _TILE_LEVELS)
-            self._photo, self.photo_level = photo, ((image[::8, ::8] / 255) ** 2).mean((0, 1))
-        texel = self._photo_metres[0] / self._gpu.values["soil_photo"].width
-        self._gpu.values["photo_space"] = _laid_at_random(rng, self._photo_metres)
+            self._photo, self._photo_mean = photo, ((image[::8, ::8] / 255) ** 2).mean((0, 1))
+        metres = self._photo_pixels * scene.soil.photo_texel
+        texel = metres[0] / self._gpu.values["soil_photo"].width
+        self._gpu.values["photo_space"] = _laid_at_random(rng, tuple(metres))
         self._gpu.values["photo_level"] = float(max(math.floor(math.log2(view.metres_per_pixel / texel)), 0))
 
     def clod_colour(self, scene: Scene, bands: Sequence[Band]) -> np.ndarray:
@@ -116,7 +116,16 @@ class Ground:
         rng = random.Random(key_of(scene.seed, "clod colour"))
         return random_tint(rng, bands) * 0.8 * scene.soil.mottle
 
-    def photo_bands(self, first_group: bool) -> np.ndarray:
+    def colour_photo(self, scene: Scene, optics: BandOptics, first_group: bool) -> np.ndarray:
+        """A pattern takes on the soil's colour; any other photo gives the soil its own, in the bands returned."""
+        if tone := scene.soil.photo_tone:
+            self._gpu.values["photo_gain"] = tone * optics.soil / np.maximum(self._photo_mean, 1e-4)
+            return np.zeros(4, bool)
+        self._gpu.values["photo_gain"], bands = np.ones(4), self._photo_bands(first_group)
+        optics.soil = np.where(bands, self._photo_mean, optics.soil)
+        return bands
+
+    def _photo_bands(self, first_group: bool) -> np.ndarray:
         """Which of the four bands the soil photo supplies."""
         return np.arange(4) < (0 if self._photo is None or not first_group else 4 if self._photo.nir else 3)
 
@@ -128,7 +137,7 @@ class Ground:
         defines: str,
         first_group: bool,
     ) -> None:
-        self._gpu.values["photo_bands"] = self.photo_bands(first_group)
+        self._gpu.values["photo_bands"] = self._photo_bands(first_group)
         defines += "" if self._gpu.values["relief"] else "\n#define FLAT"
         defines += "\n#define SOIL_PHOTO" if self._photo else ""
         self._gpu.fill("geometry/ground.vert", "geometry/soil.frag", targets, materials, defines, depth)

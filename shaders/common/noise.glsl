@@ -10,7 +10,7 @@ uint hash(ivec2 cell, uint key) {
 
 // Four numbers from -1 to 1.
 vec4 unpack(uint bits) {
-    return vec4(ivec4(uvec4(bits) >> uvec4(0, 8, 16, 24) & 255u)) / 127.5 - 1.0;
+    return vec4(ivec4(uvec4(bits) >> uvec4(0, 8, 16, 24) & 255u)) * (1.0 / 127.5) - 1.0;
 }
 
 // Four smooth noises from -1 to 1, with features about one unit wide.

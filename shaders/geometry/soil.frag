@@ -14,7 +14,7 @@ uniform float soil_top;  // the height that counts as z = 0
 #ifdef SOIL_PHOTO
 uniform sampler2D soil_photo;
 uniform mat3x2 photo_space;
-uniform vec4 photo_bands;
+uniform vec4 photo_bands, photo_gain;
 uniform float photo_level;
 #endif
 in vec2 ground;
@@ -67,7 +67,7 @@ void main() {
 #ifdef SOIL_PHOTO
     vec2 mirrored = abs(2.0 * fract(0.5 * (photo_space * vec3(ground, 1.0))) - 1.0);
     vec4 level = textureLod(soil_photo, clamp(mirrored, 0.005, 0.995), photo_level);
-    s.reflectance = mix(s.reflectance, level * level, photo_bands);
+    s.reflectance = mix(s.reflectance, level * level * photo_gain, photo_bands);
 #endif
     s.reflectance *= 0.5 + look.y + hue_shift * (look.z - 0.5) + clod_colour * (finish.z - 0.5);
     s.transmittance = vec4(0.0);
