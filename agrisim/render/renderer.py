@@ -110,11 +110,8 @@ class Renderer:
         images = {}
         for number, group in enumerate(uniforms.band_groups(scene.camera)):
             first = number == 0
-            developed = {
-                name.split(".")[0]: channel
-                for channel, name in enumerate(group)
-                if name.split(".")[0] in wanted
-            }
+            layers = [name.split(".")[0] for name in group]
+            developed = {name: layers.index(name) for name in layers if name in wanted}
             if not (first or developed):
                 continue
             bands = uniforms.four_bands(group)

@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import cv2
 import moderngl
@@ -15,6 +16,7 @@ from agrisim.scene.dice import key_of
 from agrisim.scene.scene import Scene
 from agrisim.scene.spectra import BandOptics, random_tint
 
+_FORMATS = {8: "f1", 16: "nu2"}
 _MID_GREY = 0.2
 _SLIGHT_VARIANCE = 0.4  # square pixels
 _LUMA = np.array([0.25, 0.65, 0.1])
@@ -54,70 +56,55 @@ def exposures(
 def develop(
     gpu: Gpu, scene: Scene, layers: Mapping[str, int], bands: Sequence[Band], gains: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """Images from the radiance just drawn. `layers` gives the channel of each lone band."""
+    """Images from the radiance just drawn, in one pass. `layers` gives each one's first channel."""
     sensor, radiance = scene.sensor, gpu.values["radiance"]
-    rng = random.Random(key_of(scene.seed, "pools"))
-    pool_colour = 0.4 * random_tint(rng, bands)
-    gpu.values |= {name: getattr(sensor, name) for name in ("vignetting", "saturation", "flare", "contrast")}
-    gpu.values |= {
-        "incident": radiance,
-        "exposure": gains,
+    gpu.values |= {"incident": radiance, "exposure": gains, **_sensor_values(scene, layers, bands)}
+    *wide, last = blur_taps(sensor.blur, sensor.motion, scene.seed)
+    for taps in wide:
+        smeared = gpu.target("incident", radiance.size, 4, radiance.dtype, smooth=True)
+        _fill_blurred(gpu, "smear", [smeared], taps)
+
+    targets, calls = {}, ""
+    for slot, (layer, channel) in enumerate(layers.items()):
+        channels, bits = (3, sensor.bits) if layer == "rgb" else (1, sensor.band_bits)
+        targets[layer] = gpu.target(f"developed_{slot}", radiance.size, channels, _FORMATS[bits])
+        calls += f" values[{slot}] = {'colour()' if layer == 'rgb' else f'lone_band({channel})'};"
+    defines = f"#define LAYERS {len(layers)}\n#define DEVELOP_LAYERS{calls}"
+    defines += "\n#define LINEAR" * (sensor.gamma == 1 and not sensor.contrast)
+    _fill_blurred(gpu, "sensor", list(targets.values()), last, defines)
+    return {
+        layer: _process(gpu.read(target, 3), sensor) if layer == "rgb" else gpu.read(target)
+        for layer, target in targets.items()
+    }
+
+
+def _sensor_values(scene: Scene, layers: Mapping[str, int], bands: Sequence[Band]) -> dict[str, Any]:
+    sensor, rng = scene.sensor, random.Random(key_of(scene.seed, "pools"))
+    shifts, magnification, noise_keys = np.zeros((4, 2)), np.ones(4), [0] * 4
+    for layer, channel in layers.items():
+        noise_keys[channel] = key_of(scene.seed, scene.shot, "noise", layer) % 2**32
+        if layer != "rgb":
+            shifts[channel], magnification[channel] = band_offset(scene, layer), sensor.band_scale
+    return {
+        **{name: getattr(sensor, name) for name in ("vignetting", "saturation", "flare", "contrast")},
         "uneven": scene.light.uneven,
-        "pool_colour": pool_colour * scene.light.colour_pools,
+        "pool_colour": 0.4 * random_tint(rng, bands) * scene.light.colour_pools,
         "pool_key": rng.getrandbits(32),
+        "shift_right": shifts[:, 0],
+        "shift_down": shifts[:, 1],
+        "magnification": magnification,
         "noise_level": sensor.noise,
+        "noise_keys": tuple(noise_keys),
         "inverse_gamma": 1 / sensor.gamma,
     }
-    *shared, last = blur_taps(sensor.blur, sensor.motion, scene.seed)
-    for taps in shared:
-        target = gpu.target("incident", radiance.size, 4, radiance.dtype, smooth=True)
-        _fill_blurred(gpu, "smear", target, taps)
-    return {layer: _expose(gpu, scene, layer, channel, last) for layer, channel in layers.items()}
-
-
-def _expose(gpu: Gpu, scene: Scene, layer: str, channel: int, taps: np.ndarray) -> np.ndarray:
-    sensor, colour = scene.sensor, layer == "rgb"
-    gpu.values |= {
-        "shift": (0, 0) if colour else band_offset(scene, layer),
-        "magnification": 1.0 if colour else sensor.band_scale,
-        "noise_key": key_of(scene.seed, scene.shot, "noise", layer) % 2**32,
-    }
-    defines = "#define COLOUR\n#define BANDS rgb" if colour else f"#define BANDS {'rgba'[channel]}"
-    defines += "\n#define LINEAR" * (sensor.gamma == 1 and not sensor.contrast)
-    channels, bits = (3, sensor.bits) if colour else (1, sensor.band_bits)
-    target = gpu.target("developed", gpu.values["incident"].size, channels, "f1" if bits == 8 else "nu2")
-    _fill_blurred(gpu, "sensor", target, taps, defines)
-    image = gpu.read(target, channels)
-    return _process(image, sensor) if colour else image
 
 
 def _fill_blurred(
-    gpu: Gpu, shaders: str, target: moderngl.Texture, taps: np.ndarray, defines: str = ""
+    gpu: Gpu, shaders: str, targets: Sequence[moderngl.Texture], taps: np.ndarray, defines: str = ""
 ) -> None:
-    gpu.values["taps"] = taps / (*target.size, 1)
+    gpu.values["taps"] = taps / (*targets[0].size, 1)
     defines += f"\n#define TAPS {len(taps)}"
-    gpu.fill(f"sensor/{shaders}.vert", f"sensor/{shaders}.frag", [target], defines=defines)
-
-
-def undevelop(image: np.ndarray, scene: Scene, optics: BandOptics) -> np.ndarray:
-    """The reflectance at which level, lit ground gives these 8-bit values of red, green, blue and NIR.
-
-    It runs sensor.frag backwards, less the blur and noise.
-    """
-    sensor, curve = scene.sensor, min(scene.sensor.contrast, 1)
-    signals = np.linspace(0, 2.3, 2048) ** 2
-    coded = (signals * (1 - curve + 1.3 * curve / (1 + 1.1 * signals))) ** (1 / sensor.gamma)
-    signals, coded = signals[coded <= 1], coded[coded <= 1]
-    for amount in (curve, sensor.contrast - curve):
-        coded = coded + amount * coded * (1 - coded) * (2 * coded - 1)
-    signal = np.interp(np.arange(256) / 255, coded, signals).astype(np.float32)[image]
-    grey = signal[..., :3] @ _LUMA[:, None].astype(np.float32)
-    signal[..., :3] = grey + (signal[..., :3] - grey) / max(sensor.saturation, 0.1)
-    height, width, bands = image.shape
-    y, x = np.ogrid[0.5 - height / 2 : height / 2, 0.5 - width / 2 : width / 2]
-    falloff = 1 - sensor.vignetting * 4 * (x * x + y * y) / (width**2 + height**2)
-    gains = exposures(scene, optics, 0, np.zeros(4, bool), True)[:bands]
-    return (signal - sensor.flare) / (falloff[..., None] * gains).astype(np.float32)
+    gpu.fill(f"sensor/{shaders}.vert", f"sensor/{shaders}.frag", targets, defines=defines)
 
 
 def blur_taps(deviation: float, streak: float, key: int) -> list[np.ndarray]:
