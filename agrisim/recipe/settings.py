@@ -110,6 +110,11 @@ class Soil(Model):
     litter_size: float = number(0.005, 0.001, 0.1, "Median length, metres")
     straw: float = number(20.0, 0, 3000, "Pieces per m²")
     straw_size: float = number(0.018, 0.002, 0.3, "Median length, metres")
+    photo_share: float = number(1.0, 0, 1, "Share of fields on a soil photo, if `textures` has any")
+    photo_texel: float = number(0.0004, 0.00001, 0.1, "Metres of ground to a soil photo's pixel")
+    photo_tone: float | None = number(
+        None, 0.05, 3, "If set, a soil photo is only a pattern, with this share of the soil's colour as mean"
+    )
 
 
 class Light(Model):

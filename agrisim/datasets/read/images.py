@@ -8,6 +8,7 @@ from pathlib import Path
 
 import imagecodecs
 import numpy as np
+import pi_heif
 import tifffile
 from PIL import Image
 
@@ -15,9 +16,10 @@ from agrisim.errors import AgrisimError
 
 MOST_PIXELS = 170_000_000
 _TIFF = (".tif", ".tiff")
-SUFFIXES = (".png", ".jpg", ".jpeg", *_TIFF)
+SUFFIXES = (".png", ".jpg", ".jpeg", ".heic", ".heif", *_TIFF)
 _ORIENTATION = 274
 
+pi_heif.register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MOST_PIXELS is the limit here.
 
 
@@ -64,7 +66,7 @@ def decoding(path: Path) -> Iterator[None]:
         raise _too_large(path) from None
     except Exception as error:  # Each decoder has exceptions of its own.
         raise AgrisimError(
-            f"{path} is damaged or not a PNG, JPEG or TIFF image: replace or remove it"
+            f"{path} is damaged or not a PNG, JPEG, HEIC or TIFF image: replace or remove it"
         ) from error
 
 

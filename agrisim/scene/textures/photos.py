@@ -10,13 +10,13 @@ from agrisim.errors import AgrisimError
 from agrisim.recipe.files import Photo
 from agrisim.scene.textures.sprite import Sprite, encode_relief
 
-METRES_PER_PIXEL = 0.0004  # of weed and soil photos
+METRES_PER_PIXEL = 0.0004  # of weed photos
 MAX_PIXELS = 64_000_000
 _LONGEST_LEAF, _LONGEST_WEED, _LONGEST_SOIL = 512, 384, 4096
 _SMALLEST_WEED = 30  # pixels
 _ONE_PLANT = 9  # pieces within this many pixels of each other belong together
-# Photos are taken to have a gamma of 2.2; sprites have 2.
-TO_SPRITE = ((np.arange(256) / 255) ** 1.1 * 255 + 0.5).astype(np.uint8)
+PHOTO_GAMMA = 2.2  # sprites have 2
+TO_SPRITE = ((np.arange(256) / 255) ** (PHOTO_GAMMA / 2) * 255 + 0.5).astype(np.uint8)
 
 
 def _open(path: Path, mode: str) -> np.ndarray:
@@ -95,8 +95,7 @@ def cut_weeds(photo: Photo) -> list[tuple[Sprite, float]]:
     return weeds
 
 
-def read_soil(photo: Photo) -> tuple[np.ndarray, tuple[float, float]]:
-    """The colour channels as in a sprite, and the ground that they cover in metres."""
+def read_soil(photo: Photo) -> tuple[np.ndarray, np.ndarray]:
+    """The colour channels as in a sprite, and the photo's own width and height."""
     colour, _ = _read(photo, cut_out=False)
-    rows, columns = colour.shape[:2]
-    return _shrink(colour, _LONGEST_SOIL), (columns * METRES_PER_PIXEL, rows * METRES_PER_PIXEL)
+    return _shrink(colour, _LONGEST_SOIL), np.array(colour.shape[1::-1])

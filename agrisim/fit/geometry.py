@@ -1,0 +1,122 @@
+"""The camera and the sowing pattern, from the rows found and from what the user knows."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from agrisim.errors import AgrisimError
+from agrisim.fit.photos import Album
+from agrisim.fit.rows import Rows
+from agrisim.recipe.camera import load_camera_model
+
+USUAL_ROW_SPACING, USUAL_PLANT_SPACING = 0.475, 0.19  # metres, in sugar beet
+_USUAL_FOV, _USUAL_HEIGHT = 55.0, 1.0
+_ROW_REACH = 0.055  # metres from its row within which a crop plant's centre lies
+_LIMITS = {
+    "row_spacing": (0.05, 10),
+    "plant_spacing": (0.02, 10),
+    "height": (0.1, 200),
+    "fov": (1, 120),
+    "mm_per_pixel": (0.01, 100),
+    "stage": (9, 39),
+}
+
+
+@dataclass(frozen=True)
+class Known:
+    """What the user can tell, in metres and degrees. `mm_per_pixel` is that of the photos as stored."""
+
+    row_spacing: float | None = None
+    plant_spacing: float | None = None
+    height: float | None = None
+    fov: float | None = None
+    mm_per_pixel: float | None = None
+    stage: float | None = None
+    camera: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _LIMITS.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                unit = " metres" * name.endswith(("spacing", "height"))
+                raise AgrisimError(f"--{name.replace('_', '-')} must be {low} to {high}{unit}, not {value:g}")
+        if self.camera:
+            load_camera_model(self.camera)
+
+
+@dataclass(frozen=True)
+class Geometry:
+    footprint: float
+    """Metres of ground along a frame's long side."""
+    height: float
+    basis: str | None
+    """What gave the scale, if anything did."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    remarks: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def row_reach(self) -> float:
+        return min(_ROW_REACH / self.footprint, 0.07)
+
+
+def _span(fov: float) -> float:
+    return 2 * math.tan(math.radians(fov) / 2)
+
+
+def _footprint(album: Album, rows: Rows, known: Known, fov: float | None) -> tuple[float, str | None]:
+    """From the best evidence there is: what the user said before what is merely usual."""
+    if known.mm_per_pixel:
+        return known.mm_per_pixel * album.native_long_side / 1000, "--mm-per-pixel"
+    if known.row_spacing and rows.spacing:
+        return known.row_spacing / rows.spacing, "the rows and --row-spacing"
+    if known.plant_spacing and rows.plant_spacing:
+        return known.plant_spacing / rows.plant_spacing, "the plants in a row and --plant-spacing"
+    if known.height and fov:
+        return known.height * _span(fov), "--height and the field of view"
+    if rows.spacing:
+        return USUAL_ROW_SPACING / rows.spacing, f"the rows, taken to be {USUAL_ROW_SPACING} m apart"
+    if rows.plant_spacing:
+        basis = f"the plants in a row, taken to be {USUAL_PLANT_SPACING} m apart"
+        return USUAL_PLANT_SPACING / rows.plant_spacing, basis
+    return (known.height or _USUAL_HEIGHT) * _span(fov or _USUAL_FOV), None
+
+
+def _around(value: float, share: float) -> list[float]:
+    return [value * (1 - share), value * (1 + share)]
+
+
+def work_out(album: Album, rows: Rows, known: Known) -> Geometry:
+    model = known.camera or ("generic" if album.has_nir else "phone")
+    if album.has_nir and "nir" not in load_camera_model(model).bands:
+        raise AgrisimError(f"the photos have NIR but camera '{model}' has none: leave --camera out")
+    fov = known.fov or album.fov or (load_camera_model(model).fov if known.camera else None)
+    if fov:
+        fov = 2 * math.degrees(math.atan(_span(fov) / 2 / album.zoom))
+    footprint, basis = _footprint(album, rows, known, fov)
+    height = known.height or max(footprint / _span(fov or _USUAL_FOV), 0.3)
+    settings: dict[str, Any] = {"camera.model": model}
+    remarks: dict[str, str] = {}
+
+    def put(key: str, value: Any, remark: str) -> None:
+        settings[key], remarks[key] = value, remark
+
+    for key, side in zip(("camera.image_width", "camera.image_height"), album.size, strict=True):
+        put(key, side, "the photos' shape, at the size that training works at")
+    seen_fov = min(max(2 * math.degrees(math.atan(footprint / height / 2)), 1), 100)
+    put("camera.fov", seen_fov, "from what is known" if fov or known.height else "assumed")
+    height = footprint / _span(seen_fov)
+    if basis:
+        put("camera.height", _around(height, 0.13), f"from {basis}")
+    if rows.angle is not None:
+        put("camera.heading", {"normal": [rows.angle, rows.sway + 2]}, "measured")
+    settings["camera.tilt"] = {"normal": [0, 5]}
+    # A narrow view must still have a row in it.
+    aside = min(0.25, 0.3 * footprint * min(album.size) / max(album.size))
+    settings["camera.x"] = [-aside, aside]
+    for key, given, share in (
+        ("crop.row_spacing", known.row_spacing, rows.spacing),
+        ("crop.spacing", known.plant_spacing, rows.plant_spacing),
+    ):
+        if given or (share and basis):
+            metres = given or (share or 0) * footprint
+            put(key, _around(metres, 0.06), "given" if given else "measured, at that scale")
+    return Geometry(footprint, height, basis, settings, remarks)

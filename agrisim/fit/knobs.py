@@ -1,0 +1,107 @@
+"""The recipe settings that a fit may turn, and what is believed of each before any photo is seen."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from agrisim.fit.measures import Aspect
+from agrisim.scene.plantings import age_at, stage_at
+
+_SOIL = Aspect.SOIL_TONE | Aspect.SOIL_COLOUR | Aspect.SOIL_TEXTURE | Aspect.SOIL_NIR
+_RELIEF = Aspect.SOIL_TONE | Aspect.SOIL_TEXTURE | Aspect.SOIL_NIR
+_LEAVES = Aspect.CROP_COLOUR | Aspect.WEED_COLOUR
+_HUES = Aspect.SOIL_COLOUR | _LEAVES
+_NIR = Aspect.SOIL_NIR | Aspect.LEAF_NIR
+_SIZES = Aspect.CROP_SIZE | Aspect.WEED_SIZE
+_TONE = _SOIL | _LEAVES | _NIR | Aspect.EVENNESS | Aspect.SHADOWS
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The scale on which equal steps of a setting change a picture about equally."""
+
+    forward: Callable[[float], float]
+    back: Callable[[float], float]
+
+
+LINEAR = Scale(float, float)
+LOG = Scale(math.log, math.exp)
+GROWTH = Scale(
+    lambda stage: math.log(age_at(stage) + 2), lambda step: float(stage_at(np.array(math.exp(step) - 2)))
+)
+
+
+@dataclass(frozen=True)
+class Knob:
+    """A position is counted in `doubt`s from `usual`, so before the fit each is a unit normal."""
+
+    key: str
+    usual: float
+    doubt: float
+    limits: tuple[float, float]
+    margin: float
+    """The least that frames vary either way, on the knob's scale: a net must not rely on an exact fit."""
+    aspects: Aspect
+    scale: Scale = LINEAR
+
+    def position(self, value: float) -> float:
+        return (self.scale.forward(value) - self.scale.forward(self.usual)) / self.doubt
+
+    def value(self, position: float) -> float:
+        value = self.scale.back(self.scale.forward(self.usual) + position * self.doubt)
+        return min(max(value, self.limits[0]), self.limits[1])
+
+
+KNOBS = (
+    Knob("crop.stage", 13.5, 0.6, (9.3, 39), 0.22, Aspect.CROP_SIZE | Aspect.CROP_COLOUR, GROWTH),
+    Knob("crop.size", 0.95, 0.12, (0.6, 1.4), 0.12, Aspect.CROP_SIZE, LOG),
+    Knob("crop.chlorophyll", 1, 0.3, (0.4, 2.5), 0.2, Aspect.CROP_COLOUR, LOG),
+    Knob("crop.wax", 0.006, 0.015, (0, 0.08), 0.006, Aspect.CROP_COLOUR),
+    Knob("crop.gloss", 1, 0.25, (0.3, 2.5), 0.25, Aspect.CROP_COLOUR, LOG),
+    Knob("weeds.per_m2", 25, 1.0, (0.5, 400), 0.6, _SIZES, LOG),
+    Knob("weeds.stage", 13.5, 0.5, (9.3, 30), 0.2, _SIZES, GROWTH),
+    Knob("weeds.size", 1, 0.2, (0.5, 1.6), 0.2, _SIZES, LOG),
+    Knob("weeds.old", 0.02, 0.04, (0, 0.3), 0.02, _SIZES),
+    Knob("weeds.chlorophyll", 0.95, 0.25, (0.4, 2.5), 0.2, _LEAVES, LOG),
+    Knob("weeds.wax", 0.003, 0.012, (0, 0.08), 0.004, _LEAVES),
+    Knob("weeds.gloss", 1.3, 0.3, (0.3, 2.8), 0.3, _LEAVES, LOG),
+    Knob("soil.litter", 100, 1.2, (1, 1500), 0.7, Aspect.WEED_SIZE, LOG),
+    Knob("soil.brightness", 0.15, 0.45, (0.03, 0.45), 0.22, _LEAVES | _NIR | Aspect.SOIL_TONE, LOG),
+    Knob("soil.yellowness", 0.6, 0.28, (0, 1.5), 0.14, Aspect.SOIL_COLOUR),
+    Knob("soil.redness", 0.25, 0.16, (-0.1, 1.1), 0.07, Aspect.SOIL_COLOUR | Aspect.SOIL_NIR),
+    Knob("soil.infrared", 0.25, 0.25, (-0.3, 1.2), 0.15, Aspect.SOIL_NIR),
+    Knob("soil.mottle", 0.35, 0.18, (0.05, 1), 0.15, _RELIEF | Aspect.EVENNESS),
+    Knob("soil.relief", 1, 0.3, (0.2, 2), 0.2, _RELIEF, LOG),
+    Knob("soil.clod_size", 1.1, 0.35, (0.35, 3.5), 0.25, _RELIEF, LOG),
+    Knob("soil.clods", 0.6, 0.28, (0, 1), 0.22, _RELIEF),
+    Knob("soil.lumps", 0.4, 0.25, (0, 1), 0.25, _RELIEF | Aspect.EVENNESS),
+    Knob("soil.grain", 1.1, 0.4, (0.2, 3), 0.3, _RELIEF, LOG),
+    Knob("soil.crust", 0.2, 0.22, (0, 0.95), 0.17, _RELIEF),
+    Knob("soil.stones", 30, 1.1, (1, 900), 0.7, Aspect.SOIL_TONE | Aspect.SOIL_TEXTURE, LOG),
+    Knob("soil.straw", 60, 1.1, (2, 1200), 0.7, Aspect.SOIL_TONE | Aspect.SOIL_TEXTURE, LOG),
+    Knob("light.elevation", 45, 16, (15, 88), 9, _SOIL | _LEAVES | Aspect.SHADOWS),
+    Knob("light.diffuse", 0.35, 0.7, (0.05, 1), 0.35, _TONE, LOG),
+    Knob("light.softness", 2, 1.1, (0.3, 30), 0.4, _RELIEF | Aspect.SHADOWS, LOG),
+    Knob("light.fill_temperature", 9000, 0.4, (4000, 25000), 0.3, _HUES, LOG),
+    Knob("light.uneven", 0.2, 0.15, (0, 0.9), 0.15, Aspect.EVENNESS | Aspect.SOIL_TONE),
+    Knob("light.colour_pools", 0.1, 0.12, (0, 0.7), 0.08, Aspect.EVENNESS),
+    Knob("sensor.exposure", 0.3, 0.7, (-4, 3), 0.25, _TONE),
+    Knob("sensor.band_exposure", -0.3, 0.6, (-4, 3), 0.25, _NIR),
+    Knob("sensor.gamma", 1.9, 0.3, (1, 2.6), 0.04, _TONE, LOG),
+    Knob("sensor.contrast", 0.7, 0.55, (0, 2), 0.25, _TONE),
+    Knob("sensor.flare", 0.006, 0.015, (0, 0.1), 0.004, _TONE),
+    Knob("sensor.warmth", 0, 0.15, (-0.8, 0.8), 0.07, _HUES),
+    Knob("sensor.tint", 0, 0.08, (-0.5, 0.5), 0.04, _HUES),
+    Knob("sensor.saturation", 0.95, 0.2, (0.4, 2), 0.12, _HUES, LOG),
+    Knob("sensor.vignetting", 0.15, 0.18, (0, 0.8), 0.1, Aspect.EVENNESS | Aspect.SOIL_TONE),
+    Knob("sensor.blur", 0.62, 0.3, (0.4, 3), 0.15, Aspect.SOIL_TEXTURE | Aspect.SOIL_TONE | _SIZES, LOG),
+    Knob("sensor.sharpen", 0.5, 0.55, (0, 2.5), 0.35, Aspect.SOIL_TEXTURE | Aspect.SOIL_TONE),
+    Knob("sensor.noise", 0.005, 0.7, (0.0005, 0.06), 0.5, Aspect.SOIL_TEXTURE, LOG),
+)
+
+
+def height_knob(usual: float) -> Knob:
+    """For when nothing in the photos or the options gives their scale."""
+    return Knob("camera.height", usual, 0.4, (usual / 3, usual * 3), 0.3, _SIZES | _RELIEF, LOG)

@@ -1,0 +1,79 @@
+"""Writes what was taken from the photos as a texture pack, with the fitted camera's work undone."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from agrisim.datasets.read import Dataset
+from agrisim.datasets.threads import map_in_threads
+from agrisim.fit import cutouts
+from agrisim.fit.harvest import bare_soil
+from agrisim.fit.photos import Album, fit_label
+from agrisim.render.sensor import undevelop
+from agrisim.render.uniforms import band_groups, four_bands
+from agrisim.scene.scene import Scene
+from agrisim.scene.spectra import BandOptics
+from agrisim.scene.textures.photos import METRES_PER_PIXEL, PHOTO_GAMMA
+
+_MOST_WEED_PIXELS, _MOST_LEAVES = 12_000_000, 100  # what a texture atlas holds with ease
+_FEWEST_LEAVES = 5
+
+
+class Pack:
+    """`typical` is a field with every setting at its fitted value."""
+
+    def __init__(self, folder: Path, typical: Scene) -> None:
+        self._folder, self._typical = folder, typical
+        self._optics = BandOptics(four_bands(band_groups(typical.camera)[0]), typical.light, typical.soil)
+
+    def _reflectance(self, image: np.ndarray) -> np.ndarray:
+        return undevelop(image, self._typical, self._optics)
+
+    def _save(self, kind: str, number: int, reflectance: np.ndarray, solid: np.ndarray | None = None) -> None:
+        levels = (255 * reflectance.clip(0, 1) ** (1 / PHOTO_GAMMA) + 0.5).astype(np.uint8)
+        alpha = [] if solid is None else [255 * solid]
+        for band, planes in (("rgb", levels[..., :3]), ("nir", levels[..., 3:])):
+            if planes.size:
+                (self._folder / kind / band).mkdir(parents=True, exist_ok=True)
+                picture = Image.fromarray(np.dstack([planes, *alpha]).squeeze())
+                picture.save(self._folder / kind / band / f"{number:03d}.png", compress_level=1)
+
+    def add_soil(self, album: Album, seed: int) -> list[float]:
+        """Returns each soil photo's mean, as a share of the soil's colour without its shadows."""
+
+        def harvest(number: int) -> float | None:
+            soil = bare_soil(album.images[number], np.random.default_rng([seed, number]))
+            if soil is None:
+                return None
+            reflectance = self._reflectance(soil)
+            self._save("soil", number, reflectance)
+            return float(reflectance[..., 1].mean() / self._optics.soil[1])
+
+        return [tone for tone in map_in_threads(harvest, range(len(album.images))) if tone]
+
+    def add_plants(self, album: Album, labelled: Dataset, metres_per_pixel: float) -> tuple[int, int]:
+        """Returns how many weeds and leaves there now are."""
+        labels = {sample.image.resolve(): sample for sample in labelled.samples}
+        weeds: list[cutouts.Cutout] = []
+        leaves: list[cutouts.Cutout] = []
+        for path, image in zip(album.paths, album.images, strict=True):
+            if sample := labels.get(path.resolve()):
+                label = fit_label(sample.load(("rgb",)).label, album.zoom, image)
+                reflectance = self._reflectance(image)
+                weeds += cutouts.cut_weeds(image, label, reflectance)
+                leaves += cutouts.cut_leaves(image, label, reflectance)
+        zoom = metres_per_pixel / METRES_PER_PIXEL
+        room = np.cumsum([solid.size * zoom**2 for _, solid in weeds]) < _MOST_WEED_PIXELS
+        leaves = leaves[:_MOST_LEAVES] if len(leaves) >= _FEWEST_LEAVES else []
+        self._save_cutouts("weeds", weeds[: room.sum()], zoom)
+        self._save_cutouts("leaves", leaves, 2)
+        return int(room.sum()), len(leaves)
+
+    def _save_cutouts(self, kind: str, pieces: Iterable[cutouts.Cutout], zoom: float) -> None:
+        for number, (bands, solid) in enumerate(pieces):
+            padded = np.pad(bands, ((1, 1), (1, 1), (0, 0)), "edge"), np.pad(255 * solid, 1)
+            bands, alpha = (cv2.resize(part, None, fx=zoom, fy=zoom) for part in padded)
+            self._save(kind, number, bands, (alpha > 127).view(np.uint8))

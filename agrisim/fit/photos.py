@@ -1,0 +1,170 @@
+"""A folder of field photos as they come, brought to one working size."""
+
+import math
+import re
+import statistics
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image
+
+from agrisim.datasets.read.images import decoding, image_size, images_in, read_band, subfolders
+from agrisim.datasets.read.layouts import find_parts
+from agrisim.errors import AgrisimError
+
+FEWEST, MOST_USED = 5, 60
+LONG_SIDE = 1024  # what training works at
+_SHORTEST_SIDE = 128
+_BAND_IN_NAME = r"^{0}[_\- ]|[_\- ]{0}$"
+_FILM_DIAGONAL = 43.27  # mm
+
+
+@dataclass(frozen=True)
+class Album:
+    paths: list[Path]
+    images: list[np.ndarray]
+    """8-bit red, green, blue and, if the photos have it, NIR laid exactly over them."""
+    native_long_side: int
+    """In the photos' own pixels, of the part that is used."""
+    zoom: float
+    """Above 1, only the middle of each photo is used."""
+    fov: float | None
+    nir_shift: float | None
+    nir_scale: float | None
+    notes: list[str]
+
+    @property
+    def has_nir(self) -> bool:
+        return self.images[0].shape[2] == 4
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The commonest width and height."""
+        return Counter((image.shape[1], image.shape[0]) for image in self.images).most_common(1)[0][0]
+
+
+def _pairs_in(folder: Path) -> list[tuple[Path, Path | None]]:
+    """NIR lies beside its RGB under a name with `nir` in it, or in a folder of that name."""
+    files = images_in(folder)
+    is_nir = re.compile(_BAND_IN_NAME.format("nir"))
+    nir = {is_nir.sub("", stem): path for stem, path in files.items() if is_nir.search(stem)}
+    here = folder.resolve()
+    beside = subfolders(here.parent) if here.name.casefold() == "rgb" else subfolders(folder)
+    nir |= images_in(beside.get("nir"), is_nir.pattern)
+    return [
+        (path, nir.get(re.sub(_BAND_IN_NAME.format("rgb"), "", stem)))
+        for stem, path in files.items()
+        if not is_nir.search(stem)
+    ]
+
+
+def find_pairs(folder: Path) -> list[tuple[Path, Path | None]]:
+    """The RGB photos of a folder, or of a dataset's training split, each with its NIR partner if any."""
+    if not folder.is_dir():
+        raise AgrisimError(f"{folder} is not a folder: give the folder that holds the photos")
+    parts = [part for _, part in find_parts(folder)]
+    # Whoever names a held-back split itself means it.
+    held_back = ("val", "test") if any("train" in part.splits.values() for part in parts) else ()
+    in_dataset = [
+        (path, part.bands.get("nir", {}).get(key))
+        for part in parts
+        for key, path in part.bands.get("rgb", {}).items()
+        if part.splits.get(key) not in held_back
+    ]
+    return max(_pairs_in(folder), in_dataset, key=len)
+
+
+def open_album(folder: Path, zoom: float = 1) -> Album:
+    pairs, notes = find_pairs(folder), []
+    if len(pairs) < FEWEST:
+        raise AgrisimError(
+            f"{folder} holds {len(pairs) or 'no'} colour photo(s) in PNG, JPEG, HEIC or TIFF: "
+            f"fitting needs at least {FEWEST}, and works best with 10 to 50"
+        )
+    paired = [pair for pair in pairs if pair[1]]
+    if len(paired) >= max(FEWEST, len(pairs) / 2):
+        notes += [f"{len(pairs) - len(paired)} photo(s) without NIR left out"] * (paired != pairs)
+        pairs = paired
+    elif paired:
+        notes.append(f"only {len(paired)} photo(s) have NIR, so the fit is to RGB alone")
+        pairs = [(rgb, None) for rgb, _ in pairs]
+    if len(pairs) > MOST_USED:
+        notes.append(f"{MOST_USED} of the {len(pairs):,} photos used, evenly spread")
+        pairs = [pairs[number * len(pairs) // MOST_USED] for number in range(MOST_USED)]
+
+    sizes = [image_size(rgb) for rgb, _ in pairs]
+    for (rgb, _), size in zip(pairs, sizes, strict=True):
+        if min(size) < max(_SHORTEST_SIDE, max(size) / 4):
+            raise AgrisimError(f"{rgb} is {size[0]}×{size[1]}, too small or narrow to fit to: move it away")
+    native = round(statistics.median_low(map(max, sizes)) / zoom)
+    images = [_load(rgb, nir, min(native, LONG_SIDE), zoom) for rgb, nir in pairs]
+    shift, scale = _align_nir(images) if pairs[0][1] else (None, None)
+    fovs = [fov for (rgb, _), size in zip(pairs, sizes, strict=True) if (fov := _exif_fov(rgb, size))]
+    fov = statistics.median(fovs) if fovs else None
+    return Album([rgb for rgb, _ in pairs], images, native, zoom, fov, shift, scale, notes)
+
+
+def _load(rgb: Path, nir: Path | None, long_side: int, zoom: float) -> np.ndarray:
+    bands = [read_band(rgb, "rgb"), *([read_band(nir, "nir")] if nir else [])]
+    height, width = bands[0].shape[:2]
+    if abs(bands[-1].shape[1] / bands[-1].shape[0] * height / width - 1) > 0.02:
+        raise AgrisimError(f"{nir} has another shape than {rgb}: crop and turn them alike")
+    size = [round(side * long_side / max(width, height)) for side in (width, height)]
+    shrunk = [cv2.resize(_middle(band, zoom), size, interpolation=cv2.INTER_AREA) for band in bands]
+    return np.dstack([_in_8_bits(band) for band in shrunk])
+
+
+def _middle(image: np.ndarray, zoom: float) -> np.ndarray:
+    top, left = (round(side * (1 - 1 / zoom) / 2) for side in image.shape[:2])
+    return image[top : image.shape[0] - top, left : image.shape[1] - left]
+
+
+def fit_label(label: np.ndarray, zoom: float, image: np.ndarray) -> np.ndarray:
+    """A photo's label, cropped and shrunk as its image was."""
+    return cv2.resize(_middle(label, zoom), image.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def _in_8_bits(band: np.ndarray) -> np.ndarray:
+    """Many cameras fill only 10, 12 or 14 bits of their 16."""
+    bits = max(8, 2 * math.ceil(int(band.max()).bit_length() / 2))
+    return (band >> (bits - 8)).astype(np.uint8)
+
+
+def _exif_fov(path: Path, size: tuple[int, int]) -> float | None:
+    if path.suffix.lower() not in (".jpg", ".jpeg", ".heic", ".heif"):
+        return None
+    with decoding(path), Image.open(path) as image:
+        focal = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLengthIn35mmFilm)
+    if not isinstance(focal, int) or not 13 <= focal <= 1000:
+        return None
+    return 2 * math.degrees(math.atan(_FILM_DIAGONAL * max(size) / math.hypot(*size) / 2 / focal))
+
+
+def _align_nir(images: list[np.ndarray]) -> tuple[float | None, float | None]:
+    """Moves each NIR band onto its RGB. Returns how far off it was in pixels, and its magnification."""
+    places, offsets = [], []
+    for image in images[:12]:
+        side = min(image.shape[:2]) // 2
+        window = cv2.createHanningWindow((side, side), cv2.CV_32F)
+        for top in (0, image.shape[0] - side):
+            for left in (0, image.shape[1] - side):
+                corner = image[top : top + side, left : left + side]
+                red, nir = (corner[..., band].astype(np.float32) for band in (0, 3))
+                offset, strength = cv2.phaseCorrelate(red - red.mean(), nir - nir.mean(), window)
+                if strength > 0.05:
+                    places.append([left + (side - image.shape[1]) / 2, top + (side - image.shape[0]) / 2])
+                    offsets.append(offset)
+    if len(places) < 8:
+        return None, None
+    shift = np.median(offsets, 0)
+    outward = ((offsets - shift) * places).sum(1) / np.square(places).sum(1).clip(1)
+    scale = 1 + float(np.median(outward))
+    for image in images:
+        size = image.shape[1::-1]
+        to_nir = np.column_stack([scale * np.eye(2), shift + (1 - scale) * (np.array(size) - 1) / 2])
+        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        image[..., 3] = cv2.warpAffine(image[..., 3], to_nir, size, None, flags, cv2.BORDER_REFLECT)
+    return float(np.hypot(*shift)), scale

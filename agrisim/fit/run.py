@@ -1,0 +1,231 @@
+"""One fit, from a folder of photos to a folder with a recipe."""
+
+import itertools
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from agrisim.datasets.files import is_litter
+from agrisim.datasets.read import Dataset, open_dataset
+from agrisim.errors import AgrisimError
+from agrisim.fit import output
+from agrisim.fit.geometry import Geometry, Known, work_out
+from agrisim.fit.knobs import KNOBS, Knob, height_knob
+from agrisim.fit.measures import Measures, measure
+from agrisim.fit.pack import Pack
+from agrisim.fit.photos import Album, open_album
+from agrisim.fit.refine import ROUNDS, Estimate, refine
+from agrisim.fit.rows import Rows, Stand, find_rows
+from agrisim.fit.vegetation import find_plants, plant_index
+from agrisim.recipe import Recipe
+from agrisim.render.renderer import Renderer
+from agrisim.scene.compose import compose
+from agrisim.scene.scene import Scene
+
+RECIPE, PICTURE, TEXTURES = "recipe.yaml", "comparison.jpg", "textures"
+TRIALS, TRIAL_LIMITS = 560, (160, 20_000)
+SOIL_SHARE = 0.5
+_WIDEST_VIEW, _COARSEST_VIEW = 2.6, 8.0  # metres along the long side
+_SMALLEST_PLANT = 40  # pixels
+# Metering takes soil brightness out of the picture's level, so that each is a knob of its own.
+_HELD = {"sensor.metering": 1, "soil.moisture": 0, "soil.damp_patches": [0, 0.4], "sensor.band_shift": 0}
+_NIR_ONLY = ("soil.infrared", "sensor.band_exposure")
+
+
+@dataclass(frozen=True)
+class Fit:
+    recipe: Recipe
+    estimates: dict[str, Estimate]
+    mm_per_pixel: float
+    """Of the photos as stored."""
+    notes: list[str]
+
+
+def fit(
+    photos: Path | str,
+    out: Path | str,
+    known: Known | None = None,
+    *,
+    soil_share: float = SOIL_SHARE,
+    cut_outs: bool = False,
+    classes: str | None = None,
+    trials: int = TRIALS,
+    seed: int = 0,
+    device: int | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Fit:
+    """Writes `recipe.yaml`, `comparison.jpg` and `textures/` into `out`, which must be new or empty."""
+    photos, out, known = Path(photos).expanduser(), Path(out).expanduser(), known or Known()
+    if out.exists() and not (out.is_dir() and all(is_litter(entry.name) for entry in out.iterdir())):
+        raise AgrisimError(f"{out} exists and is not empty: give --out a new folder")
+    if not 0 <= soil_share <= 1:
+        raise AgrisimError("--real-soil is a share of the frames, from 0 to 1")
+    if not TRIAL_LIMITS[0] <= trials <= TRIAL_LIMITS[1]:
+        raise AgrisimError(f"--trials must be {TRIAL_LIMITS[0]} to {TRIAL_LIMITS[1]:,}")
+    labelled = _labels_of(photos, classes) if cut_outs else None
+    album, rows, geometry = _survey(photos, known)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(".partial", f".{out.resolve().name}.", out.parent) as scratch,
+        Renderer(device) as renderer,
+    ):
+        base = Recipe.preset("default").with_values(_HELD | geometry.settings)
+        counter, total = itertools.count(), trials - trials % ROUNDS
+
+        def try_out(values: dict[str, float]) -> Measures:
+            progress((index := next(counter)) + 1, total)
+            return measure(
+                _picture(renderer, _scene(base, values, seed, index), album), rows, geometry.row_reach
+            )
+
+        real = [measure(image, rows, geometry.row_reach) for image in album.images]
+        found = refine(_knobs(album, geometry, known), real, try_out, trials, seed)
+        estimates = {estimate.knob.key: estimate for estimate in found}
+        settings, remarks = _settings(album, geometry, known, estimates)
+        values = {key: estimate.value for key, estimate in estimates.items()}
+        footprint = geometry.footprint * values.get("camera.height", geometry.height) / geometry.height
+        notes = _notes(album, rows, geometry, footprint, estimates)
+
+        folder, metres_per_pixel = Path(scratch), footprint / max(album.size)
+        pack = Pack(folder / TEXTURES, _scene(base, values, seed, 0))
+        if tones := pack.add_soil(album, seed):
+            settings |= {"soil.photo_share": soil_share, "soil.photo_texel": metres_per_pixel}
+            settings["soil.photo_tone"] = min(max(float(np.median(tones)), 0.05), 3)
+            remarks["soil.photo_share"] = "share of frames on the soil harvested from the photos"
+            remarks |= dict.fromkeys(("soil.photo_texel", "soil.photo_tone"), "measured")
+        notes.append(f"soil harvested from {len(tones)} of {len(album.images)} photos")
+        if labelled:
+            weeds, leaves = pack.add_plants(album, labelled, metres_per_pixel)
+            notes.append(f"weeds cut out: {weeds}; crop leaves: {leaves}")
+            if weeds:
+                settings["weeds.planes"], remarks["weeds.planes"] = 0.5, "share drawn as cut-outs"
+
+        textures = TEXTURES if (folder / TEXTURES).exists() else None
+        (folder / RECIPE).write_text(
+            output.recipe_text(base.with_values(settings), remarks, textures), "utf-8"
+        )
+        _draw_comparison(renderer, Recipe.load(folder / RECIPE), album, folder / PICTURE)
+        out.mkdir(exist_ok=True)
+        # The recipe comes last: once it is there, so is all that it names.
+        for entry in sorted(folder.iterdir(), key=lambda entry: entry.name == RECIPE):
+            shutil.move(entry, out)
+    return Fit(Recipe.load(out / RECIPE), estimates, 1000 * footprint / album.native_long_side, notes)
+
+
+def _labels_of(photos: Path, classes: str | None) -> Dataset:
+    beside = photos.resolve().name.casefold() in ("rgb", "images", "image", "img", "imgs")
+    return open_dataset(photos.resolve().parent if beside else photos, classes)
+
+
+def _survey(photos: Path, known: Known, zoom: float = 1) -> tuple[Album, Rows, Geometry]:
+    album = open_album(photos, zoom)
+    masks = [find_plants(plant_index(image)) for image in album.images]
+    rows = find_rows([Stand(mask) for mask in masks])
+    geometry = work_out(album, rows, known)
+    closer = min(geometry.footprint / _WIDEST_VIEW, album.native_long_side / max(album.size))
+    if zoom == 1 and closer > 1.3:
+        # Shrunk whole, a drone's photo would lose its weeds.
+        mm_per_pixel = 1000 * geometry.footprint / album.native_long_side
+        album, rows, closely = _survey(photos, replace(known, mm_per_pixel=mm_per_pixel), closer)
+        remarks = closely.remarks | {"camera.height": f"from {geometry.basis}"}
+        return album, rows, replace(closely, basis=geometry.basis or "--height", remarks=remarks)
+    if geometry.footprint > _COARSEST_VIEW:
+        raise AgrisimError(
+            f"by {geometry.basis or '--height'}, a pixel covers "
+            f"{1000 * geometry.footprint / album.native_long_side:.0f} mm, too coarse to show weeds: "
+            "check the options, or take photos from lower down"
+        )
+    plants = sum(
+        (cv2.connectedComponentsWithStats(mask)[2][1:, cv2.CC_STAT_AREA] >= _SMALLEST_PLANT).sum()
+        for mask in masks
+    )
+    if plants < len(masks) / 2:
+        raise AgrisimError(
+            f"the photos in {photos} show bare soil, with {plants} green patch(es) in {len(masks)} photos: "
+            "fitting needs photos in which the crop has come up"
+        )
+    return album, rows, geometry
+
+
+def _knobs(album: Album, geometry: Geometry, known: Known) -> list[Knob]:
+    knobs = [knob for knob in KNOBS if album.has_nir or knob.key not in _NIR_ONLY]
+    if known.stage:
+        limits = (known.stage, known.stage)
+        knobs = [
+            replace(knob, usual=known.stage, limits=limits) if knob.key == "crop.stage" else knob
+            for knob in knobs
+        ]
+    return knobs if geometry.basis else [*knobs, height_knob(geometry.height)]
+
+
+def _scene(base: Recipe, values: Mapping[str, float], seed: int, index: int) -> Scene:
+    settings = base.draw(seed, index)
+    sections: dict[str, dict[str, float]] = {}
+    for key, value in values.items():
+        section, name = key.split(".")
+        sections.setdefault(section, {})[name] = value
+    changed = {section: getattr(settings, section).replace(**new) for section, new in sections.items()}
+    return compose(settings.replace(**changed), seed, index)
+
+
+def _picture(renderer: Renderer, scene: Scene, album: Album) -> np.ndarray:
+    layers = ("rgb", "nir") if album.has_nir else ("rgb",)
+    return np.dstack(list(renderer.render(scene, layers, describe=False).layers.values()))
+
+
+def _settings(
+    album: Album, geometry: Geometry, known: Known, estimates: Mapping[str, Estimate]
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The changes to the base recipe, and the remark beside each."""
+    settings: dict[str, Any] = {}
+    remarks = dict(geometry.remarks)
+    for key, estimate in estimates.items():
+        settings[key], remarks[key] = estimate.range, "fitted" if estimate.seen else "the photos cannot tell"
+    if known.stage:
+        stage = replace(KNOBS[0], usual=known.stage)
+        ends = [stage.value(side * stage.margin / stage.doubt) for side in (-1, 1)]
+        settings["crop.stage"], remarks["crop.stage"] = ends, "given"
+    if album.nir_shift is not None and album.nir_scale is not None:
+        settings["sensor.band_shift"] = [0.3, min(1.5 * album.nir_shift + 1, 30)]
+        settings["sensor.band_scale"] = np.clip(album.nir_scale + np.array([-0.003, 0.003]), 0.95, 1.05)
+        remarks |= dict.fromkeys(("sensor.band_shift", "sensor.band_scale"), "measured")
+    elif album.has_nir:
+        settings["sensor.band_shift"] = [0, 3]
+    return settings, remarks
+
+
+def _notes(
+    album: Album, rows: Rows, geometry: Geometry, footprint: float, estimates: Mapping[str, Estimate]
+) -> list[str]:
+    scale = f"{1000 * footprint / album.native_long_side:.2f} mm per pixel"
+    notes = [f"{len(album.images)} {'RGB and NIR' if album.has_nir else 'RGB'} photos", *album.notes]
+    if geometry.basis:
+        notes.append(f"{scale}, from {geometry.basis}")
+    else:
+        notes.append(
+            f"no regular spacing shows, so {scale} and the crop's stage are rough guesses: "
+            "give --mm-per-pixel, or --height and --fov"
+        )
+    if album.zoom > 1:
+        notes.append("fitted to the middle of each photo: give `predict` and `evaluate` that --mm-per-pixel")
+    if rows.angle is None:
+        notes.append("the rows have no common direction, so frames take any")
+    if unseen := [key for key, estimate in estimates.items() if not estimate.seen and key != "crop.stage"]:
+        notes.append(f"the photos cannot tell these, so they stay broad: {', '.join(unseen)}")
+    return notes
+
+
+def _draw_comparison(renderer: Renderer, recipe: Recipe, album: Album, path: Path) -> None:
+    photos = album.images[len(album.images) // 6 :: len(album.images) // 3 + 1][:3]
+    frames = [_picture(renderer, recipe.scene(0, index), album) for index in range(len(photos))]
+    real, rendered = (
+        [(image, find_plants(plant_index(image))) for image in side] for side in (photos, frames)
+    )
+    Image.fromarray(output.side_by_side(real, rendered)).save(path, quality=92, subsampling=0)
