@@ -12,6 +12,7 @@ from agrisim.recipe.yamlfile import edit_stamp
 from agrisim.render.geometry import Grid, Shape
 from agrisim.render.gpu import Gpu
 from agrisim.scene import cards as sheets
+from agrisim.scene.cards import bounding_balls
 from agrisim.scene.layout import Layout
 from agrisim.scene.objects import Part
 from agrisim.scene.spectra import BandOptics
@@ -20,6 +21,7 @@ from agrisim.scene.textures.atlas import MIP_LEVELS, Atlas
 # From the finest, and the length in pixels from which a card gets each.
 _GRIDS = ((4, 14), (2, 7), (2, 3), (1, 2), (1, 1))
 _FROM_PIXELS = (130, 48, 20, 9)
+_MARGIN = 0.004  # metres; a card that reaches the ground is lifted by less
 _SKELETON = ["origin", "yaw", "length", "breadth", "pitch", "arch", "twist", "fold", "sway", "ruffle"]
 # Instance data: its format and its attributes' names.
 _SHAPE = ("4f 4f 4f 4f 4f/i", "root", "spine", "blade", "rect", "details")
@@ -33,13 +35,15 @@ class Cards:
         self._atlas_key: tuple | None = None
         self._atlas_textures: dict[str, moderngl.Texture] = {}
         self._buffers: dict[tuple, moderngl.Buffer] = {}
-        self.by_shape: dict[Shape, np.ndarray] = {}
-        """The cards that are drawn with each shape."""
+        self._tables: dict[tuple, np.ndarray] = {}
+        self._by_shape: dict[Shape, np.ndarray] = {}
 
     def load(self, layout: Layout, textures: str | None) -> None:
         self._load_atlas(layout.species, textures)
         self.cards, self._photo_bands, rects = self.atlas.dress(layout.cards)
         cards, view = self.cards, layout.view
+        self.middles, self.radii = bounding_balls(cards)
+        self.in_view = view.sees(self.middles, self.radii + _MARGIN, np.zeros(3))
 
         pixels = cards["length"] * view.lens.fx / np.maximum(view.depth(cards["origin"]), 0.01)
         shape = np.searchsorted(np.negative(_FROM_PIXELS), -pixels)
@@ -52,13 +56,13 @@ class Cards:
         # Highest first, so that the depth test spares the shading of what they hide.
         order = np.argsort(-self.heights, kind="stable")
         shapes: tuple[Shape, ...] = (*_GRIDS, *layout.parts)
-        for gone in self.by_shape.keys() - set(shapes):
+        for gone in self._by_shape.keys() - set(shapes):
             self._gpu.forget(gone)
-        self.by_shape = {one: order[shape[order] == number] for number, one in enumerate(shapes)}
+        self._by_shape = {one: order[shape[order] == number] for number, one in enumerate(shapes)}
 
         number = np.where(cards["plant"] < 0, 0, np.arange(1, len(cards) + 1))
         skeleton = structured_to_unstructured(cards[_SKELETON])
-        self._write(_SHAPE, skeleton, rects, cards["roll"], cards["gloss"], number, cards["label"])
+        self._store(_SHAPE, skeleton, rects, cards["roll"], cards["gloss"], number, cards["label"])
 
     def _load_atlas(self, species: tuple[str, ...], textures: str | None) -> None:
         key = (species, [*map(edit_stamp, species)], find_photos(textures))
@@ -85,19 +89,21 @@ class Cards:
 
     def load_colours(self, optics: BandOptics, first_group: bool) -> None:
         reflectance, transmittance, textured = self.colours(optics, first_group)
-        self._write(_COLOUR, reflectance, transmittance, 0.5 + 0.5 * textured)
+        self._store(_COLOUR, reflectance, transmittance, 0.5 + 0.5 * textured)
 
     def load_cells(self, cells: np.ndarray, own_cards: np.ndarray) -> None:
-        self._write(_CELL, cells, own_cards)
+        self._store(_CELL, cells, own_cards)
 
-    def _write(self, form: tuple[str, ...], *columns: np.ndarray) -> None:
-        table = np.column_stack(columns).astype(np.float32)
-        for slot, chosen in enumerate(self.by_shape.values()):
-            if (slot, form) not in self._buffers:
-                self._buffers[slot, form] = self._gpu.context.buffer(reserve=128, dynamic=True)
-            if len(chosen):
-                self._buffers[slot, form].orphan(len(chosen) * table.strides[0])
-                self._buffers[slot, form].write(table[chosen])
+    def _store(self, form: tuple[str, ...], *columns: np.ndarray) -> None:
+        self._tables[form] = np.column_stack(columns).astype(np.float32)
+
+    def _upload(self, slot: int, form: tuple[str, ...], chosen: np.ndarray) -> moderngl.Buffer:
+        if (slot, form) not in self._buffers:
+            self._buffers[slot, form] = self._gpu.context.buffer(reserve=128, dynamic=True)
+        buffer, rows = self._buffers[slot, form], self._tables[form][chosen]
+        buffer.orphan(rows.nbytes)
+        buffer.write(rows)
+        return buffer
 
     def arrays(
         self,
@@ -106,10 +112,15 @@ class Cards:
         materials: str = "",
         defines: str = "",
         grid: Grid | None = None,
+        only: np.ndarray | None = None,
         **options: Any,
     ) -> Iterator[tuple[Shape, np.ndarray, moderngl.VertexArray]]:
-        """Each shape in use with its cards, bound for drawing. `grid` stands in for every shape."""
-        for slot, (own_shape, chosen) in enumerate(self.by_shape.items()):
+        """Each shape in use with its cards, bound for drawing.
+
+        `grid` stands in for every shape, and `only` marks the cards that the pass has a use for.
+        """
+        for slot, (own_shape, members) in enumerate(self._by_shape.items()):
+            chosen = members if only is None else members[only[members]]
             if not len(chosen):
                 continue
             shape = grid or own_shape
@@ -117,18 +128,13 @@ class Cards:
                 vertex, fragment, materials, defines, isinstance(shape, Part), **options
             )
             forms = [form for form in (_SHAPE, _COLOUR, _CELL) if any(name in form[1:] for name in program)]
+            instances = [(self._upload(slot, form, chosen), *form) for form in forms]
             self._gpu.values |= self._atlas_textures
-            yield (
-                shape,
-                chosen,
-                self._gpu.array(program, shape, *((self._buffers[slot, form], *form) for form in forms)),
-            )
+            yield shape, chosen, self._gpu.array(program, shape, *instances)
 
-    def draw(
-        self, vertex: str, fragment: str, materials: str = "", defines: str = "", grid: Grid | None = None
-    ) -> None:
-        """With the shaders of these names in shaders/geometry."""
+    def draw(self, vertex: str, fragment: str, materials: str = "", defines: str = "", **which: Any) -> None:
+        """With the shaders of these names in shaders/geometry. `which` is as for `arrays`."""
         for _, chosen, array in self.arrays(
-            f"geometry/{vertex}.vert", f"geometry/{fragment}.frag", materials, defines, grid=grid
+            f"geometry/{vertex}.vert", f"geometry/{fragment}.frag", materials, defines, **which
         ):
             array.render(instances=len(chosen))

@@ -105,7 +105,7 @@ class Renderer:
             self._ground.shape(scene, layout.view)
         # Most of a card is clear or hidden. With the depth known first, only what shows is shaded.
         gpu.start([], gpu.target("depth_buffer", layout.view.size, dtype="depth")).clear()
-        self._cards.draw("card", "outline")
+        self._cards.draw("card", "outline", only=self._cards.in_view)
 
         images = {}
         for number, group in enumerate(uniforms.band_groups(scene.camera)):
@@ -151,7 +151,7 @@ class Renderer:
                 [targets[one] for one in on_soil], depth, compose_materials(on_soil), defines, first_group
             )
         gpu.start(list(targets.values()), depth, passes="==")
-        self._cards.draw("card", "card", compose_materials(tuple(passes)), defines)
+        self._cards.draw("card", "card", compose_materials(tuple(passes)), defines, only=self._cards.in_view)
 
     def _leaf_cover(self, layout: Layout) -> float:
         """Roughly the share of the frame under leaves."""

@@ -11,6 +11,7 @@ from agrisim.scene.layout import towards_light
 from agrisim.scene.view import View, plane_rotation
 
 _COVER_SIDE = 192
+_HOLLOWS = 0.02  # metres; shadows are looked up this far below level ground
 
 
 def shadow_taps(light: Light) -> int:
@@ -43,7 +44,9 @@ def draw_ground_maps(gpu: Gpu, batch: Cards, view: View, light: Light, needed: b
     cover = gpu.target("cover_map", (_COVER_SIDE, _COVER_SIDE), 2, smooth=True)
     if needed and shadow_taps(light):
         gpu.start([], shadows).clear()
-        batch.draw("shadow", "outline")
+        blurred = batch.radii + gpu.values["penumbra"] * canopy + 3 * shadow_texel + _HOLLOWS
+        cast = -to_source / to_source[2] * (batch.middles[:, 2] + blurred)[:, None]
+        batch.draw("shadow", "outline", only=view.sees(batch.middles, blurred, cast))
     if needed:
         gpu.start([cover], adding=True).clear()
         batch.draw("cover", "cover", grid=(1, 1))

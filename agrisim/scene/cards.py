@@ -42,3 +42,14 @@ def make_cards(count: int, **fields: object) -> np.ndarray:
 def direction(yaw: np.ndarray, pitch: np.ndarray | float = 0.0) -> np.ndarray:
     level = np.cos(pitch)
     return np.stack([np.cos(yaw) * level, np.sin(yaw) * level, np.sin(pitch) + 0 * yaw], axis=1)
+
+
+def bounding_balls(cards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The centre and radius of a ball around each card, once `breadth` is in metres."""
+    # No point of the midrib is further from its middle than half its length, however it arches.
+    length, is_mesh, half_arc = cards["length"], cards["sheet"] == MESH, cards["arch"] / 4
+    chord = length / 2 * np.sinc(half_arc / np.pi) * ~is_mesh
+    middle = cards["origin"] + direction(cards["yaw"], cards["pitch"] - half_arc) * chord[:, None]
+    middle[:, 2] = np.maximum(middle[:, 2], 0)
+    radius = np.hypot(length * np.where(is_mesh, 1, 0.5 + np.abs(cards["sway"])), cards["breadth"] / 2)
+    return middle, 1.15 * radius

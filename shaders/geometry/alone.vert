@@ -1,7 +1,7 @@
 // Draws each plant alone in a cell of its own, to see how much of it the frame shows.
 #include "common/camera.glsl"
 #include "geometry/skeleton.glsl"
-in vec3 cell;       // from image pixels to the sheet's clip space: offset, scale (0 leaves the card out)
+in vec3 cell;       // from image pixels to the sheet's clip space: offset, scale
 in vec2 own_cards;  // the first and last card numbers of this plant
 out vec2 uv, pixel;
 flat out vec2 own;
