@@ -19,7 +19,7 @@ from agrisim.scene.spectra import BandOptics, random_tint
 _FORMATS = {8: "f1", 16: "nu2"}
 _MID_GREY = 0.2
 _SLIGHT_VARIANCE = 0.4  # square pixels
-_LUMA = np.array([0.25, 0.65, 0.1])
+LUMA = np.array([0.25, 0.65, 0.1])
 
 
 def band_offset(scene: Scene, band: str) -> tuple[float, float]:
@@ -38,7 +38,7 @@ def exposures(
     metered = 0.6 * np.maximum(optics.soil, optics.leaf)
     gains = np.full(4, 2**sensor.band_exposure)
     if first_group:
-        metered[:3] = seen[:3] @ _LUMA
+        metered[:3] = seen[:3] @ LUMA
         gains[:3] = 2 ** np.array([sensor.warmth, sensor.tint, -sensor.warmth])
         if sensor.white_balance:
             cast = optics.colour_cast(sensor.white_balance)
@@ -64,18 +64,29 @@ def develop(
         smeared = gpu.target("incident", radiance.size, 4, radiance.dtype, smooth=True)
         _fill_blurred(gpu, "smear", [smeared], taps)
 
-    targets, calls = {}, ""
-    for slot, (layer, channel) in enumerate(layers.items()):
+    targets = {}
+    for slot, layer in enumerate(layers):
         channels, bits = (3, sensor.bits) if layer == "rgb" else (1, sensor.band_bits)
         targets[layer] = gpu.target(f"developed_{slot}", radiance.size, channels, _FORMATS[bits])
-        calls += f" values[{slot}] = {'colour()' if layer == 'rgb' else f'lone_band({channel})'};"
-    defines = f"#define LAYERS {len(layers)}\n#define DEVELOP_LAYERS{calls}"
-    defines += "\n#define LINEAR" * (sensor.gamma == 1 and not sensor.contrast)
-    _fill_blurred(gpu, "sensor", list(targets.values()), last, defines)
+    _fill_blurred(gpu, "sensor", list(targets.values()), last, _defines(sensor, layers))
     return {
         layer: _process(gpu.read(target, 3), sensor) if layer == "rgb" else gpu.read(target)
         for layer, target in targets.items()
     }
+
+
+def _defines(sensor: Sensor, layers: Mapping[str, int]) -> str:
+    """What the shader is compiled for, so that it does no work on bands that nobody wants."""
+    lone = {channel for layer, channel in layers.items() if layer != "rgb"}
+    outputs = [f"value.{'rgbb' if layer == 'rgb' else 'rgba'[at] * 4}" for layer, at in layers.items()]
+    defines = {
+        "COLOUR": "rgb" in layers,
+        "LONE": f"bvec4{tuple(channel in lone for channel in range(4))}",
+        "LINEAR": sensor.gamma == 1 and not sensor.contrast,
+        "LAYER_COUNT": len(layers),
+        "LAYERS": ", ".join(outputs),
+    }
+    return "\n".join(f"#define {name} {str(value).lower()}" for name, value in defines.items())
 
 
 def _sensor_values(scene: Scene, layers: Mapping[str, int], bands: Sequence[Band]) -> dict[str, Any]:

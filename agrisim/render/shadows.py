@@ -24,6 +24,7 @@ def shadow_taps(light: Light) -> int:
 def draw_ground_maps(gpu: Gpu, batch: Cards, view: View, light: Light, needed: bool) -> None:
     """Unless they are `needed`, the maps are only put in place for the programs that name them."""
     cards, to_source = batch.cards, towards_light(light)
+    ray = -to_source / to_source[2]  # for a metre of drop
     tallest = float((cards["origin"][:, 2] + cards["length"] * 1.2).max(initial=0.01))
     area = cards["length"] * cards["breadth"] + 1e-12
     canopy = max(float(np.average(batch.heights, weights=area)) if len(cards) else 0, 0.004)
@@ -32,10 +33,11 @@ def draw_ground_maps(gpu: Gpu, batch: Cards, view: View, light: Light, needed: b
     side = max(view.lens.width, view.lens.height, 256)
     shadow_space, shadow_texel = _square_around(view, np.vstack([view.footprint, beyond]), side)
     cover_space, cover_texel = _square_around(view, view.footprint, _COVER_SIDE)
+    to_ground = np.array([[1, 0, ray[0], 0], [0, 1, ray[1], 0], [0, 0, 0, 1]])
     gpu.values |= {
-        "tallest": tallest,
         "canopy_height": canopy,
-        "shadow_space": shadow_space,
+        "shadow_space": np.vstack([shadow_space @ to_ground, [0, 0, -0.8 / tallest, 0.9]]),
+        "shadow_scale": 1 / (side * shadow_texel),
         "shadow_texel": shadow_texel,
         "cover_space": cover_space,
         "cover_texel": cover_texel,
@@ -45,7 +47,7 @@ def draw_ground_maps(gpu: Gpu, batch: Cards, view: View, light: Light, needed: b
     if needed and shadow_taps(light):
         gpu.start([], shadows).clear()
         blurred = batch.radii + gpu.values["penumbra"] * canopy + 3 * shadow_texel + _HOLLOWS
-        cast = -to_source / to_source[2] * (batch.middles[:, 2] + blurred)[:, None]
+        cast = ray * (batch.middles[:, 2] + blurred)[:, None]
         batch.draw("shadow", "outline", only=view.sees(batch.middles, blurred, cast))
     if needed:
         gpu.start([cover], adding=True).clear()

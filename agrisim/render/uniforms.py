@@ -47,10 +47,13 @@ def camera_values(view: View) -> dict[str, Any]:
 
 def light_values(light: Light) -> dict[str, Any]:
     to_source, softness = towards_light(light), math.tan(math.radians(light.softness))
+    level = max(math.hypot(*to_source[:2]), 1e-3)
     return {
         "to_source": to_source,
         "penumbra": softness / to_source[2] ** 1.5,
-        "horizon_softness": 0.3 + 4 * softness,
+        "source_bearing": to_source[:2] / level,
+        "source_slope": to_source[2] / level,
+        "horizon_sharpness": level / to_source[2] / (0.3 + 4 * softness),
         "shadow_strength": light.shadows,
         "contact_strength": light.contact,
     }

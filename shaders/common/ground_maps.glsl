@@ -1,9 +1,8 @@
 // Two maps lie on the ground under the view: the highest leaf along each ray of the source, and the leaf cover.
 uniform vec3 to_source;
-uniform mat3x2 shadow_space, cover_space;
-uniform float tallest;
+uniform mat4x3 shadow_space;  // to the map, and to a depth in it from 0 to 1
+uniform mat3x2 cover_space;
 
 vec3 shadow_coordinates(vec3 world) {
-    vec2 on_ground = world.xy - to_source.xy / to_source.z * world.z;
-    return vec3(shadow_space * vec3(on_ground, 1.0), 0.9 - 0.8 * world.z / tallest);
+    return shadow_space * vec4(world, 1.0);
 }

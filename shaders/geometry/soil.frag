@@ -9,7 +9,8 @@ uniform sampler2D patch_look;
 uniform float relief, height_bound;
 uniform vec4 dry_reflectance, damp_reflectance, hue_shift, clod_colour, leaf_transmittance;
 uniform float march_start, march_growth;  // metres, and the factor from step to step
-uniform float horizon_softness, contact_strength;
+uniform vec2 source_bearing;
+uniform float source_slope, horizon_sharpness, contact_strength;
 uniform float soil_top;  // the height that counts as z = 0
 #ifdef SOIL_PHOTO
 uniform sampler2D soil_photo;
@@ -33,14 +34,15 @@ float height_at(vec2 pixel) {
 }
 
 float source_past_clods(float height, mat2 to_image) {
-    float level = max(length(to_source.xy), 1e-3), slope = to_source.z / level, horizon = 0.0;
-    vec2 towards = to_image * to_source.xy / level;
-    float reach = march_start * mix(1.0, march_growth, dither(gl_FragCoord.yx));
+    float reach = march_start * mix(1.0, march_growth, dither(gl_FragCoord.yx)), horizon = 0.0;
+    float per_metre = 1.0 / reach;
+    vec2 offset = to_image * source_bearing * reach;
     for (int i = 0; i < MARCH_STEPS; i++) {
-        horizon = max(horizon, (height_at(gl_FragCoord.xy + towards * reach) - height) / reach);
-        reach *= march_growth;
+        horizon = max(horizon, (height_at(gl_FragCoord.xy + offset) - height) * per_metre);
+        offset *= march_growth;
+        per_metre *= 1.0 / march_growth;
     }
-    return 1.0 - shadow_strength * clamp(0.5 + (horizon - slope) / (slope * horizon_softness), 0.0, 1.0);
+    return 1.0 - shadow_strength * clamp(0.5 + (horizon - source_slope) * horizon_sharpness, 0.0, 1.0);
 }
 
 void main() {
@@ -55,10 +57,13 @@ void main() {
     vec2 inward = vec2(1.0) - 2.0 * step(image_size - 1.0, pixel);
     vec2 rise = (vec2(height_at(pixel + vec2(inward.x, 0.0)), height_at(pixel + vec2(0.0, inward.y))) - height) * inward;
     vec2 gradient = rise * to_image;
+    float past_clods = source_past_clods(height, to_image);
+    float below = min(height - soil_top, 0.0);
+    float past_plants = source_past_plants(vec3(ground, 0.5 * below - 1e-4));
 
     Surface s;
     vec3 ray = vec3(ground, 0.0) - camera_position;
-    ray *= 1.0 + min(height - soil_top, 0.0) / ray.z;
+    ray *= 1.0 + below / ray.z;
     s.position = camera_position + ray;
     s.depth = dot(ray, camera_rotation[2]);
     s.to_camera = -normalize(ray);
@@ -72,8 +77,7 @@ void main() {
     s.reflectance *= 0.5 + look.y + hue_shift * (look.z - 0.5) + clod_colour * (finish.z - 0.5);
     s.transmittance = vec4(0.0);
     s.gloss = 0.0;
-    float past_plants = source_past_plants(vec3(ground, 0.5 * s.position.z - 1e-4));
-    s.source = past_plants * source_past_clods(height, to_image) * mix(1.0, finish.x, 0.35 * contact_strength);
+    s.source = past_plants * past_clods * mix(1.0, finish.x, 0.35 * contact_strength);
     s.sky = look.w * mix(1.0, finish.x, contact_strength);
     s.leak = leaf_transmittance * (0.12 * (1.0 - past_plants) + 0.4 * (1.0 - look.w)) + 0.22 * dry_reflectance * finish.x;
     s.card = 0.0;
