@@ -11,9 +11,19 @@ _CANDIDATES = 24
 _MOST_COVERED = 0.7
 
 
+def _pallid_index(image: np.ndarray) -> np.ndarray:
+    """For grey, waxy leaves, which have no excess green: they are less red than lit soil, or bright in NIR."""
+    red, green, _, *nir = cv2.split(cv2.blur(image, (3, 3)).astype(np.float32))
+    band = nir[0] if nir else green
+    above_red = (band - red) / (band + red + 8)
+    above_red -= np.median(above_red[::8, ::8])
+    # Shadows lit by a blue sky are less red too.
+    return above_red * (0.55 if nir else 0.8) * (band > 0.9 * np.median(band[::8, ::8]))
+
+
 def doubtful(image: np.ndarray) -> np.ndarray:
     """1 on plants and around them. The rim grows with a plant, which has more shaded and pale parts."""
-    plants = find_plants(plant_index(image), _SURE, _LIKELY)
+    plants = find_plants(np.maximum(plant_index(image), _pallid_index(image)), _SURE, _LIKELY)
     crowd = cv2.GaussianBlur(plants.astype(np.float32), (0, 0), 6)
     return cv2.dilate(plants | (crowd > 0.07).view(np.uint8), disc(4))
 

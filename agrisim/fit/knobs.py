@@ -56,7 +56,8 @@ class Knob:
 
 KNOBS = (
     Knob("crop.stage", 13.5, 0.6, (9.3, 39), 0.22, Aspect.CROP_SIZE | Aspect.CROP_COLOUR, GROWTH),
-    Knob("crop.size", 0.95, 0.12, (0.6, 1.4), 0.12, Aspect.CROP_SIZE, LOG),
+    Knob("crop.size", 0.95, 0.14, (0.55, 1.4), 0.14, Aspect.CROP_SIZE, LOG),
+    Knob("crop.breadth", 1, 0.16, (0.7, 1.7), 0.12, Aspect.CROP_SIZE, LOG),
     Knob("crop.chlorophyll", 1, 0.3, (0.4, 2.5), 0.2, Aspect.CROP_COLOUR, LOG),
     Knob("crop.wax", 0.006, 0.015, (0, 0.08), 0.006, Aspect.CROP_COLOUR),
     Knob("crop.gloss", 1, 0.25, (0.3, 2.5), 0.25, Aspect.CROP_COLOUR, LOG),

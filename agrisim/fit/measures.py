@@ -17,7 +17,7 @@ _LUMA = np.array([[0.3, 0.6, 0.1]], np.float32)
 _BLACK = 4.0  # levels added before any logarithm
 _TONES = (0.02, 0.1, 0.3, 0.7, 0.9, 0.98, 0.998, 0.9997)
 _OCTAVES = 7
-_SPECK = 40  # pixels
+SPECK = 40  # pixels
 
 
 class Aspect(Flag):
@@ -151,18 +151,19 @@ def _plants(image: np.ndarray, light: np.ndarray, plants: np.ndarray, rows: Rows
     stand = Stand(plants)
     near = stand.distance_to_row(centres[:, 0], centres[:, 1], rows) < reach
     # Where plants have grown together, a patch's centre says nothing.
-    merged = boxes[patch, 2:4].max(1) > 8 * reach * max(plants.shape)
+    lengths = np.hypot(boxes[:, 2], boxes[:, 3])
+    merged = lengths[patch] > 10 * reach * max(plants.shape)
     on_row = near[patch]
     on_row[merged] = stand.distance_to_row(x[merged], y[merged], rows) < 3 * reach
-    speck = areas[patch] < _SPECK
+    speck = areas[patch] < SPECK
     thickness = cv2.distanceTransform(plants, cv2.DIST_L2, 3)[y, x].clip(max=max(plants.shape))
     pixels, tones = image[y, x] + np.float32(_BLACK), np.log(light[y, x])
 
     megapixels = plants.size / 1e6
-    specks = ((areas > 0) & (areas < _SPECK)).sum()
+    specks = ((areas > 0) & (areas < SPECK)).sum()
     found = {
         Measure("specks", Aspect.WEED_SIZE, 0.15): math.log(specks / megapixels + 2),
-        Measure("weeds", Aspect.WEED_SIZE, 0.1): math.log(((areas >= _SPECK) & ~near).sum() / megapixels + 1),
+        Measure("weeds", Aspect.WEED_SIZE, 0.1): math.log(((areas >= SPECK) & ~near).sum() / megapixels + 1),
     }
     for name, own, size, colour in (
         ("row", on_row & ~speck, Aspect.CROP_SIZE, Aspect.CROP_COLOUR),
@@ -174,6 +175,7 @@ def _plants(image: np.ndarray, light: np.ndarray, plants: np.ndarray, rows: Rows
         low, middle, high = np.quantile(tones[own], (0.1, 0.5, 0.95))
         found |= {
             Measure(f"{name} patch area", size, 0.12): np.log(areas[patch[own]]).mean(),
+            Measure(f"{name} patch length", size, 0.05): np.log(lengths[patch[own]]).mean(),
             Measure(f"{name} leaf width", size, 0.05): math.log(thickness[own].mean()),
             Measure(f"{name} level", colour, 0.03): middle,
             Measure(f"{name} shade", colour, 0.06): low - middle,

@@ -12,10 +12,8 @@ from agrisim.datasets.threads import map_in_threads
 from agrisim.fit import cutouts
 from agrisim.fit.harvest import bare_soil
 from agrisim.fit.photos import Album, fit_label
-from agrisim.render.sensor import undevelop
-from agrisim.render.uniforms import band_groups, four_bands
+from agrisim.render.undevelop import optics_of, undevelop
 from agrisim.scene.scene import Scene
-from agrisim.scene.spectra import BandOptics
 from agrisim.scene.textures.photos import METRES_PER_PIXEL, PHOTO_GAMMA
 
 _MOST_WEED_PIXELS, _MOST_LEAVES = 12_000_000, 100  # what a texture atlas holds with ease
@@ -27,10 +25,6 @@ class Pack:
 
     def __init__(self, folder: Path, typical: Scene) -> None:
         self._folder, self._typical = folder, typical
-        self._optics = BandOptics(four_bands(band_groups(typical.camera)[0]), typical.light, typical.soil)
-
-    def _reflectance(self, image: np.ndarray) -> np.ndarray:
-        return undevelop(image, self._typical, self._optics)
 
     def _save(self, kind: str, number: int, reflectance: np.ndarray, solid: np.ndarray | None = None) -> None:
         levels = (255 * reflectance.clip(0, 1) ** (1 / PHOTO_GAMMA) + 0.5).astype(np.uint8)
@@ -48,9 +42,9 @@ class Pack:
             soil = bare_soil(album.images[number], np.random.default_rng([seed, number]))
             if soil is None:
                 return None
-            reflectance = self._reflectance(soil)
+            reflectance = undevelop(soil, self._typical)
             self._save("soil", number, reflectance)
-            return float(reflectance[..., 1].mean() / self._optics.soil[1])
+            return float(reflectance[..., 1].mean() / optics_of(self._typical).soil[1])
 
         return [tone for tone in map_in_threads(harvest, range(len(album.images))) if tone]
 
@@ -62,7 +56,7 @@ class Pack:
         for path, image in zip(album.paths, album.images, strict=True):
             if sample := labels.get(path.resolve()):
                 label = fit_label(sample.load(("rgb",)).label, album.zoom, image)
-                reflectance = self._reflectance(image)
+                reflectance = undevelop(image, self._typical)
                 weeds += cutouts.cut_weeds(image, label, reflectance)
                 leaves += cutouts.cut_leaves(image, label, reflectance)
         zoom = metres_per_pixel / METRES_PER_PIXEL

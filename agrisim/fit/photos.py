@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from agrisim.datasets.read.images import decoding, image_size, images_in, read_band, subfolders
-from agrisim.datasets.read.layouts import find_parts
+from agrisim.datasets.read.layouts import SPLIT_FOLDERS, find_parts
 from agrisim.errors import AgrisimError
 
 FEWEST, MOST_USED = 5, 60
@@ -46,14 +46,18 @@ class Album:
         return Counter((image.shape[1], image.shape[0]) for image in self.images).most_common(1)[0][0]
 
 
+def home_of(folder: Path) -> Path:
+    """Where the photos' NIR and label folders would be: beside a folder such as `rgb`, otherwise in it."""
+    here = folder.resolve()
+    return here.parent if here.name.casefold() in ("rgb", "images", "image", "img", "imgs") else folder
+
+
 def _pairs_in(folder: Path) -> list[tuple[Path, Path | None]]:
     """NIR lies beside its RGB under a name with `nir` in it, or in a folder of that name."""
     files = images_in(folder)
     is_nir = re.compile(_BAND_IN_NAME.format("nir"))
     nir = {is_nir.sub("", stem): path for stem, path in files.items() if is_nir.search(stem)}
-    here = folder.resolve()
-    beside = subfolders(here.parent) if here.name.casefold() == "rgb" else subfolders(folder)
-    nir |= images_in(beside.get("nir"), is_nir.pattern)
+    nir |= images_in(subfolders(home_of(folder)).get("nir"), is_nir.pattern)
     return [
         (path, nir.get(re.sub(_BAND_IN_NAME.format("rgb"), "", stem)))
         for stem, path in files.items()
@@ -65,16 +69,15 @@ def find_pairs(folder: Path) -> list[tuple[Path, Path | None]]:
     """The RGB photos of a folder, or of a dataset's training split, each with its NIR partner if any."""
     if not folder.is_dir():
         raise AgrisimError(f"{folder} is not a folder: give the folder that holds the photos")
-    parts = [part for _, part in find_parts(folder)]
+    splits: dict[Path, str | None] = {}
+    for where, part in find_parts(folder):
+        named = [SPLIT_FOLDERS.get(name.casefold()) for name in where.relative_to(folder).parts]
+        for key, path in part.bands.get("rgb", {}).items():
+            splits[path] = next(filter(None, (part.splits.get(key), *named)), None)
     # Whoever names a held-back split itself means it.
-    held_back = ("val", "test") if any("train" in part.splits.values() for part in parts) else ()
-    in_dataset = [
-        (path, part.bands.get("nir", {}).get(key))
-        for part in parts
-        for key, path in part.bands.get("rgb", {}).items()
-        if part.splits.get(key) not in held_back
-    ]
-    return max(_pairs_in(folder), in_dataset, key=len)
+    held_back = ("val", "test") if "train" in splits.values() else ()
+    pairs = [pair for home in dict.fromkeys(path.parent for path in splits) for pair in _pairs_in(home)]
+    return max(_pairs_in(folder), [pair for pair in pairs if splits.get(pair[0]) not in held_back], key=len)
 
 
 def open_album(folder: Path, zoom: float = 1) -> Album:

@@ -14,7 +14,7 @@ _CELLS = 160  # along the long side
 _ANGLES = np.arange(-90, 90, 2.0)
 _SWAY = 8.0  # degrees that a photo may turn from the common direction
 _CERTAIN = 3.0  # standard errors, over photos
-_FAINTEST_ECHO = 0.07
+_FAINTEST_ALIGNMENT, _FAINTEST_ECHO = 0.3, 0.07
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,8 @@ def _period(profiles: Sequence[np.ndarray], shortest: float, longest: float) -> 
 def find_rows(stands: Sequence[Stand]) -> Rows:
     alignment = np.array([stand.alignment for stand in stands])
     best = int(alignment.mean(0).argmax())
-    common = float(_ANGLES[best]) if _certainty(alignment)[best] > _CERTAIN else None
+    clear = _certainty(alignment)[best] > _CERTAIN and alignment[:, best].mean() > _FAINTEST_ALIGNMENT
+    common = float(_ANGLES[best]) if clear else None
     angles = [stand.angle(common) for stand in stands]
     spacing = _period([stand.profile(angle) for stand, angle in zip(stands, angles, strict=True)], 0.04, 0.9)
     along = [

@@ -8,21 +8,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from PIL import Image
 
 from agrisim.datasets.files import is_litter
-from agrisim.datasets.read import Dataset, open_dataset
+from agrisim.datasets.read import open_dataset
 from agrisim.errors import AgrisimError
 from agrisim.fit import output
-from agrisim.fit.geometry import Geometry, Known, work_out
+from agrisim.fit.geometry import Geometry, Known
 from agrisim.fit.knobs import KNOBS, Knob, height_knob
 from agrisim.fit.measures import Measures, measure
 from agrisim.fit.pack import Pack
-from agrisim.fit.photos import Album, open_album
+from agrisim.fit.photos import Album, home_of
 from agrisim.fit.refine import ROUNDS, Estimate, refine
-from agrisim.fit.rows import Rows, Stand, find_rows
+from agrisim.fit.rows import Rows
+from agrisim.fit.survey import survey
 from agrisim.fit.vegetation import find_plants, plant_index
 from agrisim.recipe import Recipe
 from agrisim.render.renderer import Renderer
@@ -32,8 +32,6 @@ from agrisim.scene.scene import Scene
 RECIPE, PICTURE, TEXTURES = "recipe.yaml", "comparison.jpg", "textures"
 TRIALS, TRIAL_LIMITS = 560, (160, 20_000)
 SOIL_SHARE = 0.5
-_WIDEST_VIEW, _COARSEST_VIEW = 2.6, 8.0  # metres along the long side
-_SMALLEST_PLANT = 40  # pixels
 # Metering takes soil brightness out of the picture's level, so that each is a knob of its own.
 _HELD = {"sensor.metering": 1, "soil.moisture": 0, "soil.damp_patches": [0, 0.4], "sensor.band_shift": 0}
 _NIR_ONLY = ("soil.infrared", "sensor.band_exposure")
@@ -69,8 +67,8 @@ def fit(
         raise AgrisimError("--real-soil is a share of the frames, from 0 to 1")
     if not TRIAL_LIMITS[0] <= trials <= TRIAL_LIMITS[1]:
         raise AgrisimError(f"--trials must be {TRIAL_LIMITS[0]} to {TRIAL_LIMITS[1]:,}")
-    labelled = _labels_of(photos, classes) if cut_outs else None
-    album, rows, geometry = _survey(photos, known)
+    labelled = open_dataset(home_of(photos), classes) if cut_outs else None
+    album, rows, geometry = survey(photos, known)
     out.parent.mkdir(parents=True, exist_ok=True)
     with (
         tempfile.TemporaryDirectory(".partial", f".{out.resolve().name}.", out.parent) as scratch,
@@ -117,41 +115,6 @@ def fit(
         for entry in sorted(folder.iterdir(), key=lambda entry: entry.name == RECIPE):
             shutil.move(entry, out)
     return Fit(Recipe.load(out / RECIPE), estimates, 1000 * footprint / album.native_long_side, notes)
-
-
-def _labels_of(photos: Path, classes: str | None) -> Dataset:
-    beside = photos.resolve().name.casefold() in ("rgb", "images", "image", "img", "imgs")
-    return open_dataset(photos.resolve().parent if beside else photos, classes)
-
-
-def _survey(photos: Path, known: Known, zoom: float = 1) -> tuple[Album, Rows, Geometry]:
-    album = open_album(photos, zoom)
-    masks = [find_plants(plant_index(image)) for image in album.images]
-    rows = find_rows([Stand(mask) for mask in masks])
-    geometry = work_out(album, rows, known)
-    closer = min(geometry.footprint / _WIDEST_VIEW, album.native_long_side / max(album.size))
-    if zoom == 1 and closer > 1.3:
-        # Shrunk whole, a drone's photo would lose its weeds.
-        mm_per_pixel = 1000 * geometry.footprint / album.native_long_side
-        album, rows, closely = _survey(photos, replace(known, mm_per_pixel=mm_per_pixel), closer)
-        remarks = closely.remarks | {"camera.height": f"from {geometry.basis}"}
-        return album, rows, replace(closely, basis=geometry.basis or "--height", remarks=remarks)
-    if geometry.footprint > _COARSEST_VIEW:
-        raise AgrisimError(
-            f"by {geometry.basis or '--height'}, a pixel covers "
-            f"{1000 * geometry.footprint / album.native_long_side:.0f} mm, too coarse to show weeds: "
-            "check the options, or take photos from lower down"
-        )
-    plants = sum(
-        (cv2.connectedComponentsWithStats(mask)[2][1:, cv2.CC_STAT_AREA] >= _SMALLEST_PLANT).sum()
-        for mask in masks
-    )
-    if plants < len(masks) / 2:
-        raise AgrisimError(
-            f"the photos in {photos} show bare soil, with {plants} green patch(es) in {len(masks)} photos: "
-            "fitting needs photos in which the crop has come up"
-        )
-    return album, rows, geometry
 
 
 def _knobs(album: Album, geometry: Geometry, known: Known) -> list[Knob]:

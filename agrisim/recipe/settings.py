@@ -29,6 +29,7 @@ class Condition(Model):
 
     size: float = number(1.0, 0.1, 5, "Scales the plants")
     size_spread: float = number(0.15, 0, 1, "Scatter of size between plants")
+    breadth: float = number(1.0, 0.5, 1.8, "Scales the leaves' width alone")
     chlorophyll: float = number(1.0, 0.1, 3, "Scales the species' chlorophyll; less is yellower and brighter")
     colour_spread: float = number(0.15, 0, 1, "Scatter of pigments between plants and leaves")
     wax: float = number(0.0, 0, 0.3, "Adds to the species' grey bloom")

@@ -94,7 +94,7 @@ class Grower:
         self.posture = np.radians(dice.bell(7) * kind.disorder - stand.droop)
         self.lean, self.lean_yaw = np.radians(dice.uniform(0, 14)) * kind.disorder, dice.uniform(0, 2 * np.pi)
         self.handedness = np.where(dice.chance(0.5), 1, -1)
-        self.breadth = dice.factor(0.12)
+        self.breadth = stand.breadth * dice.factor(0.12)
         self.chlorophyll = kind.chlorophyll * stand.chlorophyll * dice.factor(stand.colour_spread)
         self.anthocyanin = kind.anthocyanin * dice.factor(3 * stand.colour_spread)
         self.wax = (kind.wax + stand.wax) * dice.factor(2 * stand.colour_spread)

@@ -102,3 +102,15 @@ def test_carbones_textures_work_as_they_are(small, renderer):
     assert 0.1 < shares[CROP] < 0.4
     assert 0.005 < shares[WEED] < 0.1
     assert frame.nir[frame.label == WEED].mean() > frame.nir[frame.label == SOIL].mean()
+
+
+def test_a_share_of_fields_lies_on_a_soil_pattern_in_the_recipes_colour(tmp_path, small, renderer):
+    (tmp_path / "soil").mkdir()
+    Image.new("RGB", (64, 64), (20, 90, 200)).save(tmp_path / "soil" / "blue.png")
+    bare = ("crop.gaps=1", "weeds.per_m2=0", "sensor.noise=0", "sensor.vignetting=0", "light.uneven=0")
+    ground = "soil={photo_share: 0.5, photo_tone: 0.7, litter: 0, straw: 0, stones: 0, damp_patches: 0}"
+    recipe = small(f"textures={tmp_path}", ground, *bare, size=(48, 48))
+    images = [renderer.render(recipe.scene(0, index)).rgb for index in range(30)]
+    flat = [image for image in images if image[..., 1].std() < 3]
+    assert 8 <= len(flat) <= 22
+    assert all(image[..., 0].mean() > image[..., 2].mean() for image in flat)

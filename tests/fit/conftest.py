@@ -1,0 +1,43 @@
+import pytest
+from PIL import Image
+
+from agrisim import Recipe
+from agrisim.datasets.codec import encode_png
+from agrisim.frame import PALETTE
+
+# A field unlike the fit's first guess in every way that the tests look at.
+FIELD = {
+    "camera": {"image_width": 384, "image_height": 288, "fov": 55, "height": 1.1, "heading": 30, "tilt": 0},
+    "crop": {"stage": 16, "row_spacing": 0.45, "spacing": 0.22, "size": 0.95, "gaps": 0.1, "chlorophyll": 1},
+    "weeds": {"per_m2": 8, "stage": 14, "old": 0.02},
+    "soil": {"yellowness": 0.8, "redness": 0.5, "brightness": 0.15, "moisture": 0, "litter": 10},
+    "light": {"diffuse": 0.15, "elevation": 40},
+    "sensor": {"metering": 1, "exposure": -0.3, "gamma": 2, "contrast": 0.6, "warmth": 0, "saturation": 1},
+}
+LENS = {"sensor.blur": 1.0, "sensor.sharpen": 0.3, "sensor.vignetting": 0.4, "sensor.band_shift": 0}
+
+
+@pytest.fixture(scope="session")
+def field():
+    return Recipe.from_dict(FIELD).with_values(LENS)
+
+
+@pytest.fixture(scope="session")
+def frames(field, renderer):
+    return [renderer.render(field.scene(1, index), describe=False) for index in range(16)]
+
+
+@pytest.fixture(scope="session")
+def write_photos():
+    def write(root, frames, layers=("rgb", "nir")):
+        for layer in layers:
+            (root / layer).mkdir(parents=True)
+            for number, frame in enumerate(frames):
+                path = root / layer / f"{number}.png"
+                if layer == "label":
+                    path.write_bytes(encode_png(frame.label, PALETTE))
+                else:
+                    Image.fromarray(frame.layers[layer]).save(path, compress_level=1)
+        return root
+
+    return write

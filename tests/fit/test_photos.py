@@ -1,0 +1,77 @@
+import cv2
+import numpy as np
+import pillow_heif
+import pytest
+from PIL import ExifTags, Image
+
+from agrisim.errors import AgrisimError
+from agrisim.fit.photos import MOST_USED, find_pairs, open_album
+
+
+def test_photos_are_taken_as_they_come(frames, tmp_path):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = 26
+    pictures = [Image.fromarray(frame.rgb) for frame in frames[:5]]
+    sideways = [picture.transpose(Image.Transpose.ROTATE_90) for picture in pictures]
+    sideways[0].save(tmp_path / "IMG 1.JPG", quality=98, subsampling=0, exif=exif)
+    pillow_heif.from_pillow(sideways[1]).save(tmp_path / "IMG 2.HEIC", quality=95, exif=exif.tobytes())
+    pictures[2].resize((1536, 1152), Image.Resampling.NEAREST).save(tmp_path / "img 3.png", compress_level=1)
+    cv2.imwrite(str(tmp_path / "img 4.tif"), frames[3].rgb[..., ::-1].astype(np.uint16) * 16)
+    pictures[4].convert("RGBA").save(tmp_path / "img 10.png")
+    for stray in ("._IMG 1.JPG", "Thumbs.db", "IMG 2.MOV", "notes.txt"):
+        (tmp_path / stray).write_text("stray")
+
+    album = open_album(tmp_path)
+    assert album.fov == pytest.approx(67.3, abs=0.2)
+    for image, frame in zip(album.images, frames[:5], strict=True):
+        assert np.abs(image.astype(int) - frame.rgb).mean() < 3
+
+
+@pytest.mark.parametrize(
+    ("rgb", "nir", "given"),
+    [
+        ("RGB/a.JPG", "NIR/A.png", "RGB"),
+        ("rgb/rgb_01.png", "nir/nir_01.png", "."),
+        ("a_rgb.png", "a_NIR.tif", "."),
+        ("a.png", "a-nir.png", "."),
+        ("a.png", "nir/a.png", "."),
+        ("train/rgb/a.png", "train/nir/a.png", "."),
+    ],
+)
+def test_nir_partners_are_found(tmp_path, rgb, nir, given):
+    for name in (rgb, nir):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert find_pairs(tmp_path / given) == [(tmp_path / rgb, tmp_path / nir)]
+
+
+def test_a_datasets_held_back_photos_are_not_used(tmp_path):
+    for split in ("train", "val", "test"):
+        (tmp_path / split / "rgb").mkdir(parents=True)
+        (tmp_path / split / "rgb" / "a.png").touch()
+    assert find_pairs(tmp_path) == [(tmp_path / "train/rgb/a.png", None)]
+
+
+def test_a_shifted_nir_band_is_measured_and_aligned(frames, write_photos, tmp_path):
+    write_photos(tmp_path, frames[:6])
+    for path in (tmp_path / "nir").iterdir():
+        move = cv2.getRotationMatrix2D((191.5, 143.5), 0, 1.01) + np.array([[0, 0, 4], [0, 0, -3]])
+        cv2.imwrite(str(path), cv2.warpAffine(cv2.imread(str(path), 0), move, (384, 288), borderMode=2))
+    album = open_album(tmp_path)
+    assert album.nir_shift == pytest.approx(5, abs=0.4)
+    assert album.nir_scale == pytest.approx(1.01, abs=0.003)
+    assert np.abs(album.images[0][..., 3].astype(int) - frames[0].nir)[9:-9, 9:-9].mean() < 2
+
+
+def test_memory_is_bounded_however_many_photos(frames, tmp_path):
+    for number in range(MOST_USED + 9):
+        Image.fromarray(frames[0].rgb[:128, :128]).save(tmp_path / f"{number}.jpg")
+    assert len(open_album(tmp_path).images) == MOST_USED
+
+
+def test_a_damaged_photo_is_named(frames, write_photos, tmp_path):
+    write_photos(tmp_path, frames[:5], ["rgb"])
+    (tmp_path / "rgb" / "broken.heic").write_text("not a picture")
+    with pytest.raises(AgrisimError, match=r"broken\.heic is damaged"):
+        open_album(tmp_path)

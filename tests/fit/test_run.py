@@ -1,0 +1,142 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from agrisim import Recipe
+from agrisim.fit import Known, fit
+from agrisim.fit.geometry import work_out
+from agrisim.fit.photos import open_album
+from agrisim.fit.rows import Rows
+from agrisim.fit.survey import survey
+from agrisim.frame import CROP, SOIL, WEED
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory, frames, write_photos):
+    root = tmp_path_factory.mktemp("fit")
+    photos = write_photos(root / "photos", frames)
+    return root / "my field", fit(photos / "rgb", root / "my field", Known(row_spacing=0.45), trials=320)
+
+
+def test_a_fit_recovers_known_settings(fitted, field):
+    out, result = fitted
+    truth, drawn = field.draw(), [Recipe.load(out / "recipe.yaml").draw(0, index) for index in range(40)]
+
+    def typical(key):
+        section, name = key.split(".")
+        return np.median([getattr(getattr(one, section), name) for one in drawn])
+
+    assert result.recipe.size == field.size
+    assert result.mm_per_pixel == pytest.approx(1000 * 1.1 / truth.camera.lens.fx, rel=0.05)
+    # The tolerances that docs/fit.md states.
+    for key, value, tolerance in [
+        ("camera.heading", 30, 3),
+        ("crop.spacing", 0.22, 0.02),
+        ("crop.stage", 16, 1.2),
+        ("soil.yellowness", 0.8, 0.25),
+        ("soil.redness", 0.5, 0.15),
+        ("light.diffuse", 0.15, 0.1),
+        ("sensor.exposure", -0.3, 0.5),
+        ("sensor.vignetting", 0.4, 0.1),
+        ("sensor.blur", 1.0, 0.25),
+    ]:
+        assert typical(key) == pytest.approx(value, abs=tolerance), key
+    assert 8 / 2 < typical("weeds.per_m2") < 8 * 2
+
+
+@pytest.mark.parametrize("share", [0, 1])
+def test_a_moved_fit_renders_the_colours_of_the_photos(fitted, frames, renderer, tmp_path, share):
+    moved = shutil.copytree(fitted[0], tmp_path / "elsewhere")
+    assert str(fitted[0].parent) not in (moved / "recipe.yaml").read_text()
+    recipe = Recipe.load(moved / "recipe.yaml").with_values({"soil.photo_share": share})
+    rendered = [renderer.render(recipe.scene(0, index), describe=False) for index in range(16)]
+    for label in (SOIL, CROP):
+        real, made = (
+            np.mean([np.dstack([f.rgb, f.nir])[f.label == label].mean(0) for f in side], 0)
+            for side in (frames, rendered)
+        )
+        assert made == pytest.approx(real, rel=0.15)
+    with Image.open(moved / "comparison.jpg") as picture:
+        assert picture.width > 2000
+
+
+def test_the_command_cuts_out_plants_and_admits_what_it_cannot_tell(
+    agrisim, field, renderer, write_photos, tmp_path
+):
+    unsown = field.override(["crop.gaps=1", "weeds.per_m2=25", "weeds.stage=16", "camera.height=0.4"])
+    small = unsown.override(["camera.image_width=192", "camera.image_height=160"])
+    frames = [renderer.render(small.scene(0, index)) for index in range(6)]
+    photos = write_photos(tmp_path / "photos", frames, ("rgb", "label"))
+    (photos / "label" / "0.png").unlink()
+    said = agrisim("fit --cut-outs --trials 160 --stage 12", photos / "rgb", "--out", tmp_path / "fit").stdout
+    assert "rough guesses" in said
+    assert "no common direction" in said
+    recipe = Recipe.load(tmp_path / "fit" / "recipe.yaml")
+    assert recipe.default_layers == ("rgb", "label")
+    assert recipe.bands["rgb"]["source"]["weeds"] == "photo"
+    assert all(11 <= recipe.draw(0, index).crop.stage <= 13.1 for index in range(20))
+    frame = renderer.render(recipe.override(["weeds.planes=1", "weeds.per_m2=60"]).scene())
+    red, green, _ = frame.rgb[frame.label == WEED].mean(0)
+    assert green > red
+
+
+@pytest.mark.parametrize(
+    ("count", "options", "named"),
+    [
+        (0, "", "holds no colour photo"),
+        (3, "", "at least 5"),
+        (5, "--row-spacing 50", "--row-spacing must be"),
+        (5, "--height nan", "--height must be"),
+        (5, "--real-soil 2", "from 0 to 1"),
+        (5, "--trials 1", "--trials must be"),
+        (5, "--camera nope", "nope"),
+        (5, "--mm-per-pixel 60", "too coarse"),
+        (5, "--cut-outs", "no labelled images"),
+    ],
+)
+def test_bad_input_is_refused_and_leaves_nothing(
+    refusal, frames, write_photos, tmp_path, count, options, named
+):
+    photos = write_photos(tmp_path / "photos", frames[:count])
+    assert named in refusal("fit", photos, options, "--out", tmp_path / "fit")
+    assert list(tmp_path.iterdir()) == [photos]
+
+
+def test_bare_soil_is_refused(refusal, field, renderer, write_photos, tmp_path):
+    bare = field.override(["crop.gaps=1", "weeds.per_m2=0"])
+    write_photos(tmp_path / "photos", [renderer.render(bare.scene(0, index)) for index in range(5)])
+    assert "bare soil" in refusal("fit", tmp_path / "photos", "--out", tmp_path / "fit")
+
+
+def test_an_edited_recipe_is_never_replaced(refusal, tmp_path):
+    (tmp_path / "recipe.yaml").write_text("mine")
+    assert "not empty" in refusal("fit", tmp_path, "--out", tmp_path)
+    assert (tmp_path / "recipe.yaml").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("rows", "known", "metres"),
+    [
+        (Rows(0, 0, 0.5, 0.1), Known(mm_per_pixel=2, row_spacing=1), 0.768),
+        (Rows(0, 0, 0.5, 0.1), Known(row_spacing=0.6, height=3, fov=90), 1.2),
+        (Rows(0, 0, 0.5, 0.1), Known(height=1, fov=90), 2),
+        (Rows(0, 0, 0.5, 0.1), Known(height=1), 0.95),
+        (Rows(0, 0, None, 0.1), Known(row_spacing=0.6), 1.9),
+    ],
+)
+def test_what_the_user_knows_sets_the_scale_first(fitted, rows, known, metres):
+    album = open_album(fitted[0].parent / "photos")
+    geometry = work_out(replace(album, fov=None), rows, known)
+    camera = Recipe.from_dict({}).with_values(geometry.settings).draw().camera
+    assert geometry.height / camera.lens.fx * 384 == pytest.approx(metres)
+
+
+def test_a_wide_view_is_fitted_by_its_middle(frames, tmp_path):
+    for number, frame in enumerate(frames[:5]):
+        Image.fromarray(np.tile(frame.rgb, (5, 5, 1))).save(tmp_path / f"{number}.jpg")
+    album, _, geometry = survey(tmp_path, Known(mm_per_pixel=3))
+    assert album.size == (1024, 768)
+    assert geometry.footprint == pytest.approx(1024 * 0.003)
