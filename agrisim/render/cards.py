@@ -9,7 +9,7 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from agrisim.recipe.files import find_photos
 from agrisim.recipe.yamlfile import edit_stamp
-from agrisim.render.geometry import Grid, Shape
+from agrisim.render.geometry import Grid, Shape, trimmed_widths
 from agrisim.render.gpu import Gpu
 from agrisim.scene import cards as sheets
 from agrisim.scene.cards import bounding_balls
@@ -21,10 +21,12 @@ from agrisim.scene.textures.atlas import MIP_LEVELS, Atlas
 # From the finest, and the length in pixels from which a card gets each.
 _GRIDS = ((4, 14), (2, 7), (2, 3), (1, 2), (1, 1))
 _FROM_PIXELS = (130, 48, 20, 9)
+# For each grid: its quads across and along, and where its rows start in a line of `atlas_widths`.
+_TRIMS = np.column_stack([_GRIDS, np.cumsum([0, *(rows + 1 for _, rows in _GRIDS[:-1])])])
 _MARGIN = 0.004  # metres; a card that reaches the ground is lifted by less
 _SKELETON = ["origin", "yaw", "length", "breadth", "pitch", "arch", "twist", "fold", "sway", "ruffle"]
 # Instance data: its format and its attributes' names.
-_SHAPE = ("4f 4f 4f 4f 4f/i", "root", "spine", "blade", "rect", "details")
+_SHAPE = ("4f 4f 4f 4f 4f 4f/i", "root", "spine", "blade", "rect", "details", "trim")
 _COLOUR = ("4f 4f 1f/i", "reflectance", "transmittance", "textured")
 _CELL = ("3f 2f/i", "cell", "own_cards")
 
@@ -40,7 +42,7 @@ class Cards:
 
     def load(self, layout: Layout, textures: str | None) -> None:
         self._load_atlas(layout.species, textures)
-        self.cards, self._photo_bands, rects = self.atlas.dress(layout.cards)
+        self.cards, self._photo_bands, sprites, rects = self.atlas.dress(layout.cards)
         cards, view = self.cards, layout.view
         self.middles, self.radii = bounding_balls(cards)
         self.in_view = view.sees(self.middles, self.radii + _MARGIN, np.zeros(3))
@@ -50,7 +52,7 @@ class Cards:
         shape[np.isin(cards["sheet"], (sheets.STONE, sheets.LITTER, sheets.STEM, sheets.PLANE))] = (
             len(_GRIDS) - 1
         )
-        shape = np.where(cards["sheet"] == sheets.MESH, len(_GRIDS) + cards["pick"], shape)
+        shape = np.where(cards["sheet"] == sheets.MESH, len(_GRIDS) + cards["pick"].astype(int), shape)
         rise = np.sin(cards["pitch"] - 0.3 * cards["arch"])
         self.heights = cards["origin"][:, 2] + 0.6 * cards["length"] * rise
         # Highest first, so that the depth test spares the shading of what they hide.
@@ -62,7 +64,8 @@ class Cards:
 
         number = np.where(cards["plant"] < 0, 0, np.arange(1, len(cards) + 1))
         skeleton = structured_to_unstructured(cards[_SKELETON])
-        self._store(_SHAPE, skeleton, rects, cards["roll"], cards["gloss"], number, cards["label"])
+        details = (cards["roll"], cards["gloss"], number, cards["label"])
+        self._store(_SHAPE, skeleton, rects, *details, _TRIMS[np.minimum(shape, len(_GRIDS) - 1)], sprites)
 
     def _load_atlas(self, species: tuple[str, ...], textures: str | None) -> None:
         key = (species, [*map(edit_stamp, species)], find_photos(textures))
@@ -75,6 +78,9 @@ class Cards:
             "atlas_colour": self._gpu.upload(self.atlas.colour, MIP_LEVELS),
             "atlas_slope": self._gpu.upload(self.atlas.slope, MIP_LEVELS),
             "atlas_mask": self._gpu.upload(self.atlas.mask),
+            "atlas_widths": self._gpu.upload(
+                np.hstack([trimmed_widths(self.atlas.half_widths, grid) for grid in _GRIDS])
+            ),
         }
 
     def colours(self, optics: BandOptics, first_group: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

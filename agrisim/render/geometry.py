@@ -22,6 +22,15 @@ def grid_mesh(columns: int, rows: int) -> tuple[np.ndarray, np.ndarray]:
     return points.astype(np.float32), triangles.reshape(-1, 3).astype(np.uint32)
 
 
+def trimmed_widths(half_widths: np.ndarray, grid: Grid) -> np.ndarray:
+    """For each sprite, how wide each row of the grid's points must be to hold it, from 1 to 255."""
+    columns, rows = grid
+    if columns == 1:  # without a midrib, narrowing would change the shape
+        return np.full((len(half_widths), rows + 1), 255, np.uint8)
+    quads = np.pad(half_widths.reshape(len(half_widths), rows, -1).max(2), ((0, 0), (1, 1)))
+    return np.ceil(255 * np.maximum(quads[:, :-1], quads[:, 1:])).clip(1, 255).astype(np.uint8)
+
+
 class Geometry(NamedTuple):
     content: tuple
     """The vertex buffer, its format and its attributes' names."""

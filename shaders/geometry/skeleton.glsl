@@ -26,6 +26,8 @@ Joint joint_here() {
 }
 #else
 in vec2 grid;  // across from -1 to 1, along from 0 to 1
+in vec4 trim;  // the grid's quads across and along, and its place in atlas_widths
+uniform sampler2D atlas_widths;
 
 Joint bend(vec2 at) {
     float t = at.y, pitch = spine.z - spine.w * t, half_arc = 0.5 * spine.w * t;
@@ -41,16 +43,20 @@ Joint bend(vec2 at) {
     float turn = details.x + blade.x * t;
     vec3 flank = side * cos(turn) + up * sin(turn), face = up * cos(turn) - side * sin(turn);
     vec3 across = flank * cos(blade.y) + face * sin(blade.y) * sign(at.x);
+    // For the light, the crease is rounded over one quad.
+    vec3 rounded = flank * cos(blade.y) + face * sin(blade.y) * clamp(at.x * max(0.5 * trim.x, 1.0), -1.0, 1.0);
     float ruffle = 0.1 * blade.w * at.x * at.x * sin(17.0 * t + 40.0 * root.w + 1.3 * at.x);
 
     vec3 position = root.xyz + spine.x * midrib + 0.5 * spine.y * (at.x * across + ruffle * face);
     // Leaves that reach the ground lie on it, over the straw.
     position.z = max(position.z, 0.0025 * min(details.w, 1.0) + 0.001 * t * fract(9.0 * root.w));
     vec2 uv = rect.xy + rect.zw * vec2(0.5 + 0.5 * at.x, t);
-    return Joint(position, normalize(along + 2.0 * blade.z * t * side), across, uv, vec3(1.0));
+    return Joint(position, normalize(along + 2.0 * blade.z * t * side), rounded, uv, vec3(1.0));
 }
 
+// Half of a leaf's sprite is clear, so the strip is cut back to near its outline.
 Joint joint_here() {
-    return bend(grid);
+    float width = texelFetch(atlas_widths, ivec2(trim.z + grid.y * trim.y + 0.5, trim.w), 0).r;
+    return bend(vec2(clamp(grid.x, -width, width), grid.y));
 }
 #endif

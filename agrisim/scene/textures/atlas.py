@@ -14,6 +14,7 @@ from agrisim.scene.textures.sprite import Sprite
 MIP_LEVELS = 3
 _CELL = 2**MIP_LEVELS  # sprites start on this grid, so that no mip level mixes two
 _MAX_SIDE = 8192
+SLICES = 42  # of a sprite, from base to tip, each with its own width
 
 
 class Atlas:
@@ -41,14 +42,16 @@ class Atlas:
         self._photo_bands = np.array([sprite.photo_bands for sprite in sprites])
         self.colour, relief, boxes = _pack(sprites)
         self.slope, self.mask = relief, cv2.extractChannel(relief, 2)
+        self.half_widths = np.array([_half_widths(self.mask[y : y + h, x : x + w]) for x, y, w, h in boxes])
+        """How far from its midline each sprite is solid in each slice, from 0 to 1."""
         self._aspects = boxes[:, 2] / boxes[:, 3]
         self._rects = boxes / (self.colour.shape[1::-1] * 2)
 
-    def dress(self, cards: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def dress(self, cards: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Give each card a sprite.
 
         Returns the cards with `breadth` in metres, how many bands of each a photo supplies, and each
-        sprite's corner and extent in texture space.
+        one's sprite: its number, and its corner and extent in texture space.
         """
         sheet, is_leaf = cards["sheet"], cards["sheet"] >= len(sheets.COMMON_SHEETS)
         is_mesh = sheet == sheets.MESH  # brings its own picture
@@ -65,7 +68,17 @@ class Atlas:
         cards["gloss"][self._photo_bands[sprite] > 0] = 0  # a photo shows its own highlights
         left, top, width, height = self._rects[sprite].T
         rects = np.stack([left + mirrored * width, top + height, width * (1 - 2 * mirrored), -height], 1)
-        return cards, np.where(is_mesh, 3, self._photo_bands[sprite]), rects
+        return cards, np.where(is_mesh, 3, self._photo_bands[sprite]), sprite, rects
+
+
+def _half_widths(mask: np.ndarray) -> np.ndarray:
+    rows, columns = mask.shape
+    # Interpolation carries a solid texel as far as the centres of its neighbours.
+    reach = np.minimum(np.abs(np.arange(columns) + 0.5 - columns / 2) + 1, columns / 2)
+    by_row = np.pad(((mask[::-1] >= 128) * reach).max(1), 1) * 2 / columns
+    by_row = np.maximum(by_row[1:-1], np.maximum(by_row[:-2], by_row[2:]))
+    ends = np.arange(SLICES + 1) * rows // SLICES
+    return np.maximum(np.maximum.reduceat(by_row, ends[:-1]), by_row[np.minimum(ends[1:], rows - 1)])
 
 
 def _pack(sprites: list[Sprite]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
