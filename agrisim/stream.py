@@ -18,6 +18,7 @@ from agrisim.batch.supply import Supply
 from agrisim.errors import AgrisimError
 from agrisim.frame import Frame
 from agrisim.recipe import Recipe
+from agrisim.recipe.camera import ID_LAYERS
 from agrisim.render.devices import shared_devices
 from agrisim.render.renderer import Renderer
 from agrisim.scene.view import View
@@ -31,7 +32,7 @@ def to_tensors(frame: Frame) -> dict[str, Any]:
     """Images become C×H×W floats from 0 to 1, ids H×W int64, and the frame's number `index`."""
     item = {"index": frame.meta["index"]}
     for name, layer in frame.layers.items():
-        if name in ("label", "plant", "leaf", "species"):
+        if name in ID_LAYERS:
             item[name] = torch.from_numpy(layer.astype(np.int64))
         else:
             planes = np.atleast_3d(layer).transpose(2, 0, 1).astype(np.float32, order="C")

@@ -2,19 +2,22 @@
 
 import math
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from agrisim.errors import AgrisimError
+from agrisim.errors import AgrisimError, suggest
 from agrisim.recipe.model import Model, number
 from agrisim.recipe.yamlfile import cached_until_edited, find_asset, read_yaml
 from agrisim.resources import ASSETS
 
 MIN_SIDE, MAX_SIDE = 16, 8192
-GEOMETRY_LAYERS = ("label", "plant", "leaf", "species", "depth", "normal")
+INSTANCE_LAYERS = ("plant", "leaf", "species")
+ID_LAYERS = ("label", *INSTANCE_LAYERS)
+GEOMETRY_LAYERS = (*ID_LAYERS, "depth", "normal")
 RESERVED_NAMES = ("rgb", "multispectral", "ndvi", "meta", "splits", "layers", *GEOMETRY_LAYERS)
 
 
@@ -134,6 +137,12 @@ class Camera(_HasBands):
     @property
     def default_layers(self) -> tuple[str, ...]:
         return ("rgb", *self.all_bands, "label")
+
+    def check_layers(self, names: Iterable[str], further: Iterable[str] = ()) -> None:
+        known = (*self.layers, *further)
+        for name in names:
+            if name not in known:
+                raise AgrisimError(f"camera '{self.model}' has no layer '{name}'; {suggest(name, known)}")
 
     @property
     def lens(self) -> Lens:

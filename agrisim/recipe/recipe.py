@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from agrisim.errors import AgrisimError, blaming, suggest
+from agrisim.errors import AgrisimError, blaming
 from agrisim.recipe import files, values
 from agrisim.recipe.settings import Settings
-from agrisim.recipe.yamlfile import find_asset, parse_yaml, read_yaml
+from agrisim.recipe.yamlfile import MAX_DEPTH, find_asset, parse_yaml, read_yaml
 from agrisim.resources import ASSETS
 
 if TYPE_CHECKING:
@@ -63,6 +63,8 @@ class Recipe:
         """Change settings by dotted key: `{"weeds.per_m2": [5, 40]}`."""
         tree = self._tree
         for key, value in changes.items():
+            if key.count(".") >= MAX_DEPTH:
+                raise AgrisimError(f"{key[:40]}...: nested deeper than {MAX_DEPTH} levels")
             change = _plain(value)
             for part in reversed(key.split(".")):
                 change = {part: change}
@@ -108,10 +110,7 @@ class Recipe:
         return self._typical.camera.default_layers
 
     def check_layers(self, names: Iterable[str]) -> None:
-        for name in names:
-            if name not in self.layers:
-                model = self._typical.camera.model
-                raise AgrisimError(f"camera '{model}' has no layer '{name}'; {suggest(name, self.layers)}")
+        self._typical.camera.check_layers(names)
 
     @property
     def frames_per_field(self) -> int:

@@ -23,6 +23,7 @@ _GRIDS = ((4, 14), (2, 7), (2, 3), (1, 2), (1, 1))
 _FROM_PIXELS = (130, 48, 20, 9)
 # For each grid: its quads across and along, and where its rows start in a line of `atlas_widths`.
 _TRIMS = np.column_stack([_GRIDS, np.cumsum([0, *(rows + 1 for _, rows in _GRIDS[:-1])])])
+_LARGE = 10  # pixels long; a shorter card costs more to set up than to shade
 _MARGIN = 0.004  # metres; a card that reaches the ground is lifted by less
 _SKELETON = ["origin", "yaw", "length", "breadth", "pitch", "arch", "twist", "fold", "sway", "ruffle"]
 # Instance data: its format and its attributes' names.
@@ -45,9 +46,10 @@ class Cards:
         self.cards, self._photo_bands, sprites, rects = self.atlas.dress(layout.cards)
         cards, view = self.cards, layout.view
         self.middles, self.radii = bounding_balls(cards)
-        self.in_view = view.sees(self.middles, self.radii + _MARGIN, np.zeros(3))
 
         pixels = cards["length"] * view.lens.fx / np.maximum(view.depth(cards["origin"]), 0.01)
+        in_view = view.sees(self.middles, self.radii + _MARGIN, np.zeros(3))
+        self.small, self.large = in_view & (pixels < _LARGE), in_view & (pixels >= _LARGE)
         shape = np.searchsorted(np.negative(_FROM_PIXELS), -pixels)
         shape[np.isin(cards["sheet"], (sheets.STONE, sheets.LITTER, sheets.STEM, sheets.PLANE))] = (
             len(_GRIDS) - 1

@@ -75,15 +75,15 @@ class Gpu:
         self,
         targets: Sequence[moderngl.Texture],
         depth: moderngl.Texture | None = None,
-        passes: str = "<",
+        test: str = "<=",
         adding: bool = False,
     ) -> moderngl.Framebuffer:
-        """Make these the targets of what is drawn next. Depth is only written when there are no others."""
+        """Make these the targets of what is drawn next. A `depth` is written if the `test` is "<="."""
         framebuffer = self._framebuffer(targets, depth)
-        framebuffer.depth_mask = not targets
+        framebuffer.depth_mask = test == "<="
         framebuffer.use()
         self.context.enable_only(moderngl.DEPTH_TEST * bool(depth) | moderngl.BLEND * adding)
-        self.context.depth_func, self.context.blend_func = passes, (moderngl.ONE, moderngl.ONE)
+        self.context.depth_func, self.context.blend_func = test, (moderngl.ONE, moderngl.ONE)
         return framebuffer
 
     def _bind(self, program: moderngl.Program) -> None:
@@ -113,7 +113,7 @@ class Gpu:
         depth: moderngl.Texture | None = None,
     ) -> None:
         """Run a shader over every pixel of the targets, or over those that `depth` has left empty."""
-        self.start(targets, depth)
+        self.start(targets, depth, "<")
         self.array(self.program(vertex, fragment, materials, defines), _SCREEN_GRID).render()
 
     def target(

@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from agrisim.errors import AgrisimError, suggest
+from agrisim.errors import AgrisimError
 from agrisim.frame import Frame
+from agrisim.recipe.camera import ID_LAYERS, INSTANCE_LAYERS
 from agrisim.render import sensor, uniforms
 from agrisim.render.annotate import Census, describe_view
 from agrisim.render.cards import Cards
@@ -23,8 +24,6 @@ from agrisim.render.visibility import visible_shares
 from agrisim.scene.layout import Layout, lay_out
 from agrisim.scene.scene import Scene
 from agrisim.scene.spectra import BandOptics
-
-_INSTANCE_LAYERS = ("plant", "leaf", "species")
 
 
 class Renderer:
@@ -59,9 +58,9 @@ class Renderer:
         with self._context:
             self._cards.load(layout, scene.textures)
             images = self._draw_layers(scene, layout, names)
-            if describe or set(names) & set(_INSTANCE_LAYERS):
+            if describe or set(names) & set(INSTANCE_LAYERS):
                 census = Census(scene, layout, images["label"], self._gpu.read(self._gpu.values[CARD.name]))
-                images |= {name: census.layer(name) for name in _INSTANCE_LAYERS if name in names}
+                images |= {name: census.layer(name) for name in INSTANCE_LAYERS if name in names}
                 if describe:
                     meta["plants"] = census.describe_plants(
                         visible_shares(self._gpu, self._cards, layout, census.seen)
@@ -82,15 +81,8 @@ class Renderer:
             raise AgrisimError(f"a material cannot be named '{clash.pop()}', which is a layer already")
         if layers is None:
             return [*scene.camera.default_layers, *self._own]
-        names, known = (
-            [layers] if isinstance(layers, str) else list(layers),
-            (*scene.camera.layers, *self._own),
-        )
-        for name in names:
-            if name not in known:
-                raise AgrisimError(
-                    f"camera '{scene.camera.model}' has no layer '{name}'; {suggest(name, known)}"
-                )
+        names = [layers] if isinstance(layers, str) else list(layers)
+        scene.camera.check_layers(names, self._own)
         return names
 
     def _draw_layers(self, scene: Scene, layout: Layout, names: list[str]) -> dict[str, np.ndarray]:
@@ -98,16 +90,16 @@ class Renderer:
         wanted = {*names, *(scene.camera.all_bands if "multispectral" in names else ())}
         own = {name: one for name, one in self._own.items() if name in wanted}
         direct = {name: one for name, one in DIRECT_LAYERS.items() if name in wanted}
-        shaded = bool(wanted - {"label", *_INSTANCE_LAYERS})
+        shaded = bool(wanted - set(ID_LAYERS))
         gpu.values |= uniforms.camera_values(layout.view) | uniforms.light_values(scene.light)
         draw_ground_maps(gpu, self._cards, layout.view, scene.light, shaded)
         if shaded:
             self._ground.shape(scene, layout.view)
-        # Most of a card is clear or hidden. With the depth known first, only what shows is shaded.
+        # Much of a large card is clear or hidden. With its depth known first, only what shows is shaded.
         gpu.start([], gpu.target("depth_buffer", layout.view.size, dtype="depth")).clear()
-        self._cards.draw("card", "outline", only=self._cards.in_view)
+        self._cards.draw("card", "outline", only=self._cards.large)
 
-        images = {}
+        images: dict[str, np.ndarray] = {}
         for number, group in enumerate(uniforms.band_groups(scene.camera)):
             first = number == 0
             layers = [name.split(".")[0] for name in group]
@@ -146,12 +138,15 @@ class Renderer:
         depth = gpu.values["depth_buffer"]
         if cleared := [targets[one] for one in passes if one.zero_on_soil]:
             gpu.start(cleared).clear()
+        materials = compose_materials(tuple(passes))
+        for cards, test in ((self._cards.small, "<="), (self._cards.large, "==")):
+            gpu.start(list(targets.values()), depth, test)
+            self._cards.draw("card", "card", materials, defines, only=cards)
+        # The soil comes last, so that the depth test spares what leaves hide.
         if on_soil := tuple(one for one in passes if not one.zero_on_soil):
             self._ground.draw(
                 [targets[one] for one in on_soil], depth, compose_materials(on_soil), defines, first_group
             )
-        gpu.start(list(targets.values()), depth, passes="==")
-        self._cards.draw("card", "card", compose_materials(tuple(passes)), defines, only=self._cards.in_view)
 
     def _leaf_cover(self, layout: Layout) -> float:
         """Roughly the share of the frame under leaves."""

@@ -82,7 +82,9 @@ class Ground:
             gpu.target("patch_look", small, 4, "f1"),
         ]
         gpu.fill("geometry/ground.vert", "geometry/soil_patches.frag", patches)
-        gpu.fill("geometry/ground.vert", "geometry/soil_height.frag", [gpu.target("soil_map", view.size, 1, "i4")])
+        gpu.fill(
+            "geometry/ground.vert", "geometry/soil_height.frag", [gpu.target("soil_map", view.size, 1, "i4")]
+        )
 
     def _tile(self, name: str, texels_per_pixel: float) -> moderngl.Texture:
         """One level of detail for the whole frame: it leaves no seam, and reads much faster than a mipmap."""
@@ -117,7 +119,7 @@ class Ground:
         return random_tint(rng, bands) * 0.8 * scene.soil.mottle
 
     def colour_photo(self, scene: Scene, optics: BandOptics, first_group: bool) -> np.ndarray:
-        """A pattern takes on the soil's colour; any other photo gives the soil its own, in the bands returned."""
+        """A pattern takes on the soil's colour; other photos give it their own, in the bands returned."""
         if tone := scene.soil.photo_tone:
             self._gpu.values["photo_gain"] = tone * optics.soil / np.maximum(self._photo_mean, 1e-4)
             return np.zeros(4, bool)

@@ -164,9 +164,10 @@ def test_a_band_is_offset_as_its_metadata_says(renderer):
     aligned, shifted = (
         renderer.render(close_up(sensor=PLAIN.replace(band_shift=shift, blur=1))) for shift in (0, 4)
     )
-    found, _ = cv2.phaseCorrelate(aligned.nir.astype(np.float32), shifted.nir.astype(np.float32))
+    images = (frame.nir.astype(np.float32) for frame in (aligned, shifted))
+    found = cv2.findTransformECC(*images, np.eye(2, 3, dtype=np.float32), cv2.MOTION_TRANSLATION)[1][:, 2]
     assert np.linalg.norm(found) > 1
-    assert found == pytest.approx(shifted.meta["camera"]["band_offsets"]["nir"], abs=0.3)
+    assert found == pytest.approx(shifted.meta["camera"]["band_offsets"]["nir"], abs=0.1)
     assert np.array_equal(aligned.rgb, shifted.rgb)
 
 
