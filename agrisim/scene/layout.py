@@ -59,15 +59,20 @@ def check_size(plantings: Sequence[Planting], soil: Soil, view: View, whole: Bou
         each = measure(species_table(planting.species), everyone, ages)[1].mean()
         cards += planting.count(Bounds(0, 0, 1, view.ground_area)) * each
         placed += planting.count((whole or bounds).grown(_reach(planting)))
-    if cards > MAX_CARDS:
-        raise AgrisimError(
-            f"a frame would hold about {cards:,.0f} leaves and stones, and the limit is {MAX_CARDS:,}; "
-            "lower camera.height, camera.tilt, weeds.per_m2, soil.stones or soil.straw, or raise crop.spacing"
-        )
+    _check_cards(cards)
     if placed > MAX_PLANTS_PLACED:
         raise AgrisimError(
             f"the field would need about {placed:,.0f} plants, and the limit is {MAX_PLANTS_PLACED:,}; "
             "lower survey.frames, weeds.per_m2, or the plants' size and size_spread"
+        )
+
+
+def _check_cards(cards: float) -> None:
+    if cards > MAX_CARDS:
+        raise AgrisimError(
+            f"a frame would hold about {cards:,.0f} leaves and stones, and the limit is {MAX_CARDS:,}; "
+            "lower camera.height, camera.tilt, weeds.per_m2, soil.stones, soil.straw or the plants' size, "
+            "or raise crop.spacing"
         )
 
 
@@ -90,6 +95,9 @@ def lay_out(scene: "Scene") -> Layout:
         reach = np.where(plants["flat"], PLANE_REACH, reach) * plants["size"]
         found.append(plants[view.sees(stem_points(plants), reach, shadow * reach[:, None])])
     plants = np.concatenate(found)
+    # The estimate left out old plants, and those that reach in from outside the view.
+    each = measure(species_table(names), plants["species"], plants["age"])[1]
+    _check_cards(np.where(plants["flat"], 1, each).sum())
 
     grower = Grower(plants, names, [planting.condition for planting in scene.plantings])
     leaves = grower.grow(photo_leaves="leaves" in find_photos(scene.textures))

@@ -19,6 +19,11 @@ SLICES = 42  # of a sprite, from base to tip, each with its own width
 
 class Atlas:
     def __init__(self, species: tuple[str, ...], textures: str | None) -> None:
+        if sum(map(shipped.leaf_texels, species)) > _MAX_SIDE**2:
+            raise AgrisimError(
+                f"the species' leaves do not fit in {_MAX_SIDE}×{_MAX_SIDE} pixels; "
+                "use fewer species, or lower their shapes' `pixels`"
+            )
         pack = find_photos(textures)
         planes = [weed for photo in pack.get("weeds", ()) for weed in photos.cut_weeds(photo)]
         if "weeds" in pack and not planes:

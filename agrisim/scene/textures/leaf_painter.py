@@ -26,9 +26,13 @@ def paint_leaves(shape: LeafShape) -> list[Sprite]:
     ]
 
 
+def sprite_size(shape: LeafShape) -> tuple[int, int]:
+    """Rows and columns."""
+    return shape.pixels, int(shape.pixels * max(shape.width, shape.stalk) * 1.2) + 4
+
+
 def _paint(shape: LeafShape, rng: np.random.Generator, damaged: bool) -> Sprite:
-    rows = shape.pixels * _FINER
-    columns = (int(shape.pixels * max(shape.width, shape.stalk) * 1.2) + 4) * _FINER
+    rows, columns = (side * _FINER for side in sprite_size(shape))
     size = (rows, columns)
     # In leaf lengths: x across from the midrib, y from the base to the tip.
     x, y = np.meshgrid(

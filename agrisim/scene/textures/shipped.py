@@ -1,6 +1,7 @@
 """The textures that ship with agrisim: how each is made and where it is kept."""
 
 import functools
+import math
 from pathlib import Path
 
 import cv2
@@ -10,7 +11,7 @@ from agrisim.recipe.species import LeafShape, load_species, shipped_species
 from agrisim.recipe.yamlfile import cached_until_edited
 from agrisim.resources import TEXTURES
 from agrisim.scene.textures import clutter_painter, soil_painter
-from agrisim.scene.textures.leaf_painter import DAMAGED, INTACT, paint_leaves
+from agrisim.scene.textures.leaf_painter import DAMAGED, INTACT, paint_leaves, sprite_size
 from agrisim.scene.textures.sprite import Sprite, read_png, read_sheet, write_sheet
 
 _CLUTTER = {
@@ -26,6 +27,11 @@ def _shapes(species: str) -> dict[int, LeafShape]:
     """By sheet number within the species: 0 is the cotyledon."""
     one = load_species(species)
     return {number: shape for number, shape in enumerate((one.cotyledon, *one.shapes)) if shape}
+
+
+def leaf_texels(species: str) -> int:
+    """The area of all its sprites, known without painting them."""
+    return (INTACT + DAMAGED) * sum(math.prod(sprite_size(shape)) for shape in _shapes(species).values())
 
 
 @cached_until_edited

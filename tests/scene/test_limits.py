@@ -1,0 +1,30 @@
+import pytest
+
+import agrisim as ag
+from agrisim.scene.layout import lay_out
+from agrisim.scene.textures import shipped
+from agrisim.scene.textures.atlas import Atlas
+
+
+@pytest.mark.parametrize(
+    "assignments",
+    [
+        "weeds.per_m2=3000 camera.height=3 weeds.stage=9 weeds.old=1",
+        "weeds.per_m2=1000 camera.height=0.2 weeds.stage=39 weeds.size=5 weeds.size_spread=0",
+    ],
+)
+def test_old_plants_and_those_that_reach_in_count_towards_the_limit(assignments, small):
+    with pytest.raises(ag.AgrisimError, match="a frame would hold about"):
+        lay_out(small(*assignments.split(), "camera.tilt=0", size=(64, 64)).scene())
+
+
+def test_a_field_without_plants_has_only_clutter():
+    assert (lay_out(ag.Scene()).cards["plant"] == -1).all()
+
+
+def test_leaves_that_cannot_fit_are_refused_before_they_are_painted(monkeypatch):
+    sprites = [sprite for sheet in shipped.leaf_sheets("sugar_beet").values() for sprite in sheet]
+    assert shipped.leaf_texels("sugar_beet") == sum(sprite.colour[..., 0].size for sprite in sprites)
+    monkeypatch.delattr(shipped, "leaf_sheets")
+    with pytest.raises(ag.AgrisimError, match="leaves do not fit"):
+        Atlas(("sugar_beet",) * 100, None)
