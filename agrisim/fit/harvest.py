@@ -12,7 +12,7 @@ _MOST_COVERED = 0.7
 
 
 def _pallid_index(image: np.ndarray) -> np.ndarray:
-    """For grey, waxy leaves, which have no excess green: they are less red than lit soil, or bright in NIR."""
+    """For grey, waxy leaves without excess green: they are less red than lit soil, or bright in NIR."""
     red, green, _, *nir = cv2.split(cv2.blur(image, (3, 3)).astype(np.float32))
     band = nir[0] if nir else green
     above_red = (band - red) / (band + red + 8)

@@ -93,7 +93,7 @@ def _soil_colours(image: np.ndarray, light: np.ndarray, soil: np.ndarray) -> Mea
 def _textures(image: np.ndarray, light: np.ndarray, soil: np.ndarray) -> Measures:
     """Contrast at each octave of size, with the plants weighed out."""
     hue = cv2.subtract(image[..., 0], image[..., 1], dtype=cv2.CV_32F)
-    weight = soil.astype(np.float32)
+    weight: np.ndarray = soil.astype(np.float32)
     level = float(cv2.mean(light, soil)[0])
     layers = cv2.merge([light * weight, hue * weight, weight])
     fine, found = cv2.merge([light, hue]), {}
@@ -146,7 +146,7 @@ def _shadows(light: np.ndarray, soil: np.ndarray) -> Measures:
 def _plants(image: np.ndarray, light: np.ndarray, plants: np.ndarray, rows: Rows, reach: float) -> Measures:
     count, patches, boxes, centres = cv2.connectedComponentsWithStats(cv2.dilate(plants, disc(1)))
     y, x = np.nonzero(plants)
-    patch = patches[y, x]
+    patch = patches[y, x].astype(np.intp)
     areas = np.bincount(patch, minlength=count)
     stand = Stand(plants)
     near = stand.distance_to_row(centres[:, 0], centres[:, 1], rows) < reach

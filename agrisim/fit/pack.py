@@ -18,6 +18,7 @@ from agrisim.scene.textures.photos import METRES_PER_PIXEL, PHOTO_GAMMA
 
 _MOST_WEED_PIXELS, _MOST_LEAVES = 12_000_000, 100  # what a texture atlas holds with ease
 _FEWEST_LEAVES = 5
+_FILTER_VARIANCE = 0.4  # square pixels
 
 
 class Pack:
@@ -35,6 +36,12 @@ class Pack:
                 picture = Image.fromarray(np.dstack([planes, *alpha]).squeeze())
                 picture.save(self._folder / kind / band / f"{number:03d}.png", compress_level=1)
 
+    def _sharpened(self, image: np.ndarray) -> np.ndarray:
+        """Against the blur that it gets a second time, from texture filtering and the rendered lens."""
+        sensor = self._typical.sensor
+        amount = min(max(_FILTER_VARIANCE + sensor.blur**2 - sensor.sharpen, 0), 1.5)
+        return cv2.addWeighted(image, 1 + amount, cv2.GaussianBlur(image, (5, 5), 0), -amount, 0)
+
     def add_soil(self, album: Album, seed: int) -> list[float]:
         """Returns each soil photo's mean, as a share of the soil's colour without its shadows."""
 
@@ -42,7 +49,7 @@ class Pack:
             soil = bare_soil(album.images[number], np.random.default_rng([seed, number]))
             if soil is None:
                 return None
-            reflectance = undevelop(soil, self._typical)
+            reflectance = undevelop(self._sharpened(soil), self._typical)
             self._save("soil", number, reflectance)
             return float(reflectance[..., 1].mean() / optics_of(self._typical).soil[1])
 

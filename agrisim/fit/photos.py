@@ -19,6 +19,7 @@ FEWEST, MOST_USED = 5, 60
 LONG_SIDE = 1024  # what training works at
 _SHORTEST_SIDE = 128
 _BAND_IN_NAME = r"^{0}[_\- ]|[_\- ]{0}$"
+_LOSSY = (".jpg", ".jpeg", ".heic", ".heif")
 _FILM_DIAGONAL = 43.27  # mm
 
 
@@ -39,6 +40,10 @@ class Album:
     @property
     def has_nir(self) -> bool:
         return self.images[0].shape[2] == 4
+
+    @property
+    def compressed(self) -> bool:
+        return any(path.suffix.lower() in _LOSSY for path in self.paths)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -137,7 +142,7 @@ def _in_8_bits(band: np.ndarray) -> np.ndarray:
 
 
 def _exif_fov(path: Path, size: tuple[int, int]) -> float | None:
-    if path.suffix.lower() not in (".jpg", ".jpeg", ".heic", ".heif"):
+    if path.suffix.lower() not in _LOSSY:
         return None
     with decoding(path), Image.open(path) as image:
         focal = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLengthIn35mmFilm)

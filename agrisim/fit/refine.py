@@ -4,7 +4,7 @@ Each round renders frames with every knob set at random around the best guess so
 measures is fitted to those trials, and gives the most probable setting: a Gauss-Newton step.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,7 +85,7 @@ def _best_step(
 def refine(
     knobs: Sequence[Knob],
     photos: Sequence[Measures],
-    try_out: Callable[[dict[str, float]], Measures],
+    try_out: Callable[[list[dict[str, float]]], Iterable[Measures]],
     trials: int,
     seed: int,
 ) -> list[Estimate]:
@@ -99,16 +99,16 @@ def refine(
     linked = np.array([[bool(column.aspect & knob.aspects) for knob in knobs] for column in columns])
     limits = np.array([[knob.position(end) for end in knob.limits] for knob in knobs]).T
 
-    centre, tried, found = np.zeros(len(knobs)), np.zeros((0, len(knobs))), []
+    centre, tried = np.zeros(len(knobs)), np.zeros((0, len(knobs)))
+    found: list[Measures] = []
     each = trials // ROUNDS
     for number, scatter in enumerate(_SCATTER):
         offsets = scatter * rng.uniform(-(3**0.5), 3**0.5, (each, len(knobs)))
         positions = (centre + offsets).clip(*limits)
         tried = np.vstack([tried, positions])
-        found += [
-            try_out({knob.key: knob.value(at) for knob, at in zip(knobs, row, strict=True)})
-            for row in positions
-        ]
+        found += try_out(
+            [{k.key: k.value(at) for k, at in zip(knobs, row, strict=True)} for row in positions]
+        )
         age = number - np.arange(len(tried)) // each
         model = _regress(tried - centre, _table(found, columns), age, linked)
         variance = tolerance**2 + model.noise * (1 / counts + 1 / model.trials.clip(1))

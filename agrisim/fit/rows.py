@@ -14,7 +14,7 @@ _CELLS = 160  # along the long side
 _ANGLES = np.arange(-90, 90, 2.0)
 _SWAY = 8.0  # degrees that a photo may turn from the common direction
 _CERTAIN = 3.0  # standard errors, over photos
-_FAINTEST_ALIGNMENT, _FAINTEST_ECHO = 0.3, 0.07
+_FAINTEST_ALIGNMENT, _FAINTEST_ECHO = 0.15, 0.07
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,9 @@ def _period(profiles: Sequence[np.ndarray], shortest: float, longest: float) -> 
 
 
 def find_rows(stands: Sequence[Stand]) -> Rows:
+    # Rows give a sharp peak. Patchy weeds give a broad one, along the frame's diagonal.
     alignment = np.array([stand.alignment for stand in stands])
+    alignment -= np.maximum(np.roll(alignment, 7, 1), np.roll(alignment, -7, 1))
     best = int(alignment.mean(0).argmax())
     clear = _certainty(alignment)[best] > _CERTAIN and alignment[:, best].mean() > _FAINTEST_ALIGNMENT
     common = float(_ANGLES[best]) if clear else None

@@ -3,7 +3,7 @@
 import itertools
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from PIL import Image
 
 from agrisim.datasets.files import is_litter
 from agrisim.datasets.read import open_dataset
+from agrisim.datasets.threads import map_in_threads
 from agrisim.errors import AgrisimError
 from agrisim.fit import output
 from agrisim.fit.geometry import Geometry, Known
@@ -75,16 +76,18 @@ def fit(
         Renderer(device) as renderer,
     ):
         base = Recipe.preset("default").with_values(_HELD | geometry.settings)
+        base = base if album.compressed else base.with_values({"sensor.jpeg": 100})
         counter, total = itertools.count(), trials - trials % ROUNDS
 
-        def try_out(values: dict[str, float]) -> Measures:
+        def render(values: dict[str, float]) -> np.ndarray:
             progress((index := next(counter)) + 1, total)
-            return measure(
-                _picture(renderer, _scene(base, values, seed, index), album), rows, geometry.row_reach
-            )
+            return _picture(renderer, _scene(base, values, seed, index), album)
 
-        real = [measure(image, rows, geometry.row_reach) for image in album.images]
-        found = refine(_knobs(album, geometry, known), real, try_out, trials, seed)
+        def measure_all(images: Iterable[np.ndarray]) -> list[Measures]:
+            return list(map_in_threads(lambda image: measure(image, rows, geometry.row_reach), images))
+
+        knobs, real = _knobs(album, geometry, known), measure_all(album.images)
+        found = refine(knobs, real, lambda tried: measure_all(map(render, tried)), trials, seed)
         estimates = {estimate.knob.key: estimate for estimate in found}
         settings, remarks = _settings(album, geometry, known, estimates)
         values = {key: estimate.value for key, estimate in estimates.items()}

@@ -32,4 +32,4 @@ def find_plants(index: np.ndarray, sure: float = _SURE, likely: float = _LIKELY)
     """1 in patches that are likely plant throughout, and surely so somewhere."""
     count, patches = cv2.connectedComponents((index > likely).view(np.uint8))
     seeded = np.bincount(patches[index > sure], minlength=count) >= 3
-    return seeded.view(np.uint8)[patches]
+    return seeded.view(np.uint8).take(np.asarray(patches, np.int32))

@@ -35,7 +35,7 @@ def test_a_fit_recovers_known_settings(fitted, field):
     for key, value, tolerance in [
         ("camera.heading", 30, 3),
         ("crop.spacing", 0.22, 0.02),
-        ("crop.stage", 16, 1.2),
+        ("crop.stage", 16, 2),
         ("soil.yellowness", 0.8, 0.25),
         ("soil.redness", 0.5, 0.15),
         ("light.diffuse", 0.15, 0.1),

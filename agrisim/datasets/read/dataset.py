@@ -19,6 +19,7 @@ from agrisim.datasets.read.sample import Sample, file_digest
 from agrisim.datasets.splits import SPLITS
 from agrisim.errors import AgrisimError
 from agrisim.frame import Frame
+from agrisim.wording import counted
 
 
 @dataclass(frozen=True)
@@ -110,8 +111,8 @@ class Dataset:
         return self if self.splits else self.in_blocks()
 
     def describe(self) -> list[str]:
-        splits = (
-            ", ".join(f"{count} {split}" for split, count in self.splits.items()) or f"{len(self)} frames"
+        splits = ", ".join(f"{count} {split}" for split, count in self.splits.items()) or counted(
+            len(self), "frame"
         )
         mappings = "; ".join(dict.fromkeys(str(sample.classes) for sample in self.samples))
         head = (
@@ -202,7 +203,7 @@ def find_images(path: Path, bands: tuple[str, ...]) -> list[Sample]:
                 files = {band: files[key] for band, files in part.bands.items() if key in files}
                 found.append(Sample(name, files, meta=part.meta and part.meta / f"{file.stem}.json"))
     if not found:
-        raise AgrisimError(f"no PNG, JPEG or TIFF images in {path}")
+        raise AgrisimError(f"no PNG, JPEG, HEIC or TIFF images in {path}")
     for sample in found:
         if missing := [band for band in bands if band not in sample.bands]:
             raise AgrisimError(
