@@ -57,6 +57,8 @@ def test_each_extra_is_installed_once_and_only_when_needed(clone):
     assert log.endswith("--editable .\n") and log.count("\n") == 1
     assert run(clone, "check")[1] == ""
     assert run(clone, "train")[1].endswith("--editable .[learn]\n")
+    log = run(clone, "render", "--scheduler=", user=0)[1]
+    assert log.endswith("--editable .[cluster]\n") and log.count("\n") == 1
     with (clone / "pyproject.toml").open("a") as file:
         file.write("# changed\n")
     assert run(clone, "check")[1].endswith("--editable .\n")

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import os
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,11 +17,24 @@ from agrisim.datasets.files import META
 from agrisim.datasets.manifest import MOST_FRAMES, Manifest
 from agrisim.datasets.writer import DatasetWriter, Files, encode_frame
 from agrisim.errors import AgrisimError
+from agrisim.frame import Frame
 from agrisim.recipe import Recipe
 from agrisim.resources import SHADERS
 
 if TYPE_CHECKING:
     from agrisim.render.renderer import Renderer
+
+
+@cache
+def generator_version() -> str:
+    """The release and a hash of the code that decides pixels, since a checkout changes between releases."""
+    package = Path(agrisim.__file__).parent
+    sources = [path for part in ("recipe", "scene", "render") for path in (package / part).rglob("[!.]*.py")]
+    sources += [
+        path for path in SHADERS.rglob("[!.]*") if path.suffix in (".glsl", ".vert", ".frag", ".geom")
+    ]
+    texts = sorted(path.read_text(encoding="utf-8") for path in sources)
+    return f"{agrisim.__version__}+{hashlib.sha256(''.join(texts).encode()).hexdigest()[:10]}"
 
 
 @dataclass(frozen=True)
@@ -32,6 +46,8 @@ class Job:
     layers: tuple[str, ...]
     device: int | None
     shard: tuple[int, int]  # I of N
+    token: str = field(default_factory=lambda: os.urandom(8).hex())  # tells this run from any other
+    generator: str = field(default_factory=lambda: generator_version())
 
     def __post_init__(self) -> None:
         if not 1 <= self.frames <= MOST_FRAMES:
@@ -52,26 +68,32 @@ class Job:
 
     @property
     def writer(self) -> DatasetWriter:
-        return DatasetWriter(self.out, f"shard-{self.indices.start}-of-{self.indices.step}")
+        return DatasetWriter(self.out, f"shard-{self.indices.start}-of-{self.indices.step}", self.token)
 
-    def do(self, renderer: "Renderer", task: Task, first: bool) -> Files | None:
-        """A worker's first frame comes back unwritten.
-
-        It proves that the job works, and shows how much disk it needs, before the folder is touched.
-        """
+    def draw(self, renderer: "Renderer", task: Task) -> Frame:
+        if generator_version() != self.generator:
+            raise AgrisimError("agrisim was changed after this run had loaded it: start the run again")
         layers = [part for part in task.parts if part != META] or ["label"]
-        frame = renderer.render(self.recipe.scene(self.seed, task.frame), layers, describe=META in task.parts)
+        return renderer.render(self.recipe.scene(self.seed, task.frame), layers, describe=META in task.parts)
+
+    def finish(self, task: Task, frame: Frame) -> Files | None:
+        """Writes the frame's files, or returns them for the run to write.
+
+        A worker cannot write before the run has claimed the folder, which it does once a first frame has
+        shown that the job works and fits the disk. One on another machine may never see the folder.
+        """
         files = encode_frame(frame, task.parts)
-        if first:
+        try:
+            self.writer.write(task.frame, files)
+        except OSError:
             return files
-        self.writer.write(task.frame, files)
         return None
 
     def manifest(self) -> Manifest:
         return Manifest(
             seed=self.seed,
             fingerprint=self.recipe.fingerprint(),
-            generator=generator_version(),
+            generator=self.generator,
             size=self.recipe.size,
             layers=dict.fromkeys(self.layers, self.frames),
             frames_per_field=self.recipe.frames_per_field,
@@ -83,15 +105,3 @@ class Job:
             },
             recipe=json.loads(json.dumps(self.recipe.to_dict())),  # as it will read back
         )
-
-
-@cache
-def generator_version() -> str:
-    """The release and a hash of the code that decides pixels, since a checkout changes between releases."""
-    package = Path(agrisim.__file__).parent
-    sources = [path for part in ("recipe", "scene", "render") for path in (package / part).rglob("[!.]*.py")]
-    sources += [
-        path for path in SHADERS.rglob("[!.]*") if path.suffix in (".glsl", ".vert", ".frag", ".geom")
-    ]
-    texts = sorted(path.read_text(encoding="utf-8") for path in sources)
-    return f"{agrisim.__version__}+{hashlib.sha256(''.join(texts).encode()).hexdigest()[:10]}"

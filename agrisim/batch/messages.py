@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
+    from agrisim.frame import Frame
     from agrisim.render.renderer import Renderer
 
 
@@ -18,5 +19,9 @@ class Done(NamedTuple):
 
 
 class Work(Protocol):
-    def do(self, renderer: "Renderer", task: Task, first: bool) -> Any:
-        """Runs in a worker, which gets no second task until its `first` has been answered."""
+    """Runs in a worker."""
+
+    def draw(self, renderer: "Renderer", task: Task) -> "Frame": ...
+
+    def finish(self, task: Task, frame: "Frame") -> Any:
+        """The task's result. It runs on a second thread, while the next frame is drawn."""

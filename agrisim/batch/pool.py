@@ -12,7 +12,7 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import chain
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -23,8 +23,9 @@ from agrisim.errors import AgrisimError
 
 _ATTEMPTS = 3
 _STUCK_SECONDS = 600.0
-# One task runs and one waits, so that a worker never idles while the run is being scheduled.
-_TASKS_AHEAD = 2
+# One frame is encoded, one is drawn and one waits, so that a worker never idles.
+_TASKS_AHEAD = 3
+_PIPE_BYTES = 1 << 20
 
 
 class _Worker:
@@ -34,8 +35,6 @@ class _Worker:
         self.device = device
         self.tasks: deque[Task] = deque()
         self.heard_at = time.monotonic()
-        # Its second frame goes straight to disk, so it must wait until the run has seen the first.
-        self.capacity = 1
         self.last_words = ""
         pipe = subprocess.PIPE
         command = [sys.executable, "-P", "-m", "agrisim.batch.worker"]
@@ -70,6 +69,11 @@ class _Worker:
             self.process.stdin.flush()
 
     def _read_replies(self, inbox: SimpleQueue) -> None:
+        if sys.platform == "linux":
+            import fcntl
+
+            with suppress(OSError):  # the usual 64 KiB would cut a frame into dozens of hand-overs
+                fcntl.fcntl(self.process.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         with self.process.stdout, suppress(Exception):  # a death can cut a reply anywhere
             while True:
                 inbox.put((self, pickle.load(self.process.stdout)))
@@ -81,38 +85,40 @@ class _Worker:
                 self.last_words = line.decode(errors="replace").strip() or self.last_words
 
 
-def run_tasks(
-    work: Work, tasks: Iterator[Task], devices: list[int | None], peers: int = 1
-) -> Generator[Done, None, None]:
-    """Start a worker for each of `devices`, and yield tasks as they finish. Closing stops the workers.
+class Pool:
+    """A worker for each of `devices`. `peers` such pools share this machine."""
 
-    `peers` such runs share this machine.
-    """
-    environment = {
-        **worker_environment(len(devices) * peers),
-        **os.environ,
-        "PYTHONPATH": os.pathsep.join(sys.path),
-    }
-    inbox: SimpleQueue[tuple[_Worker, Done | Exception | None]] = SimpleQueue()
-    workers: list[_Worker] = []
-    retries: deque[Task] = deque()
-    deaths: Counter[int] = Counter()
-    try:
-        workers.extend(_Worker(work, device, environment, inbox) for device in devices)
+    def __init__(self, work: Work, devices: list[int | None], peers: int = 1) -> None:
+        self._work, self._devices = work, devices
+        self._environment = {
+            **worker_environment(len(devices) * peers),
+            **os.environ,
+            "PYTHONPATH": os.pathsep.join(sys.path),
+        }
+        self._inbox: SimpleQueue[tuple[_Worker, Done | Exception | None]] = SimpleQueue()
+        self._workers: list[_Worker] = []
+
+    def run(self, tasks: Iterator[Task]) -> Iterator[Done]:
+        """Yields tasks as they finish. The workers stay for the next call; after an error, close the pool."""
+        workers = self._workers
+        if not workers:
+            workers.extend(map(self._start, self._devices))
+        retries: deque[Task] = deque()
+        deaths: Counter[int] = Counter()
         while True:
             due = chain((retries.popleft() for _ in range(len(retries))), tasks)
             for depth in range(1, _TASKS_AHEAD + 1):
                 for worker in workers:
-                    if len(worker.tasks) < min(depth, worker.capacity) and (task := next(due, None)):
+                    if len(worker.tasks) < depth and (task := next(due, None)):
                         worker.give(task)
             if not any(worker.tasks for worker in workers):
                 return
-            worker, reply = _next_reply(inbox, workers)
+            worker, reply = self._next_reply()
             if isinstance(reply, Exception):
                 raise reply
             if reply is not None:
                 worker.tasks.popleft()
-                worker.heard_at, worker.capacity = time.monotonic(), _TASKS_AHEAD
+                worker.heard_at = time.monotonic()
                 yield reply
                 continue
             worker.stop()
@@ -124,17 +130,28 @@ def run_tasks(
                     raise AgrisimError(
                         f"{_ATTEMPTS} workers died on frame {frame}: {worker.cause_of_death()}"
                     )
-                retries.extend(worker.tasks)
-                workers.append(_Worker(work, worker.device, environment, inbox))
-    finally:
-        for worker in workers:
-            worker.stop()
+                retries.extendleft(reversed(worker.tasks))
+                workers.append(self._start(worker.device))
+
+    def close(self) -> None:
+        while self._workers:
+            self._workers.pop().stop()
+
+    def _start(self, device: int | None) -> _Worker:
+        return _Worker(self._work, device, self._environment, self._inbox)
+
+    def _next_reply(self) -> tuple[_Worker, Done | Exception | None]:
+        while True:
+            for worker in self._workers:
+                if worker.tasks and time.monotonic() - worker.heard_at > _STUCK_SECONDS:
+                    worker.process.kill()
+            with suppress(Empty):
+                return self._inbox.get(timeout=1)
 
 
-def _next_reply(inbox: SimpleQueue, workers: list[_Worker]) -> tuple[_Worker, Done | Exception | None]:
-    while True:
-        for worker in workers:
-            if worker.tasks and time.monotonic() - worker.heard_at > _STUCK_SECONDS:
-                worker.process.kill()
-        with suppress(Empty):
-            return inbox.get(timeout=1)
+def run_tasks(
+    work: Work, tasks: Iterator[Task], devices: list[int | None], peers: int = 1
+) -> Generator[Done, None, None]:
+    """One run of a new pool. Closing the generator stops the workers."""
+    with closing(Pool(work, devices, peers)) as pool:
+        yield from pool.run(tasks)

@@ -1,24 +1,24 @@
 """Render whatever a dataset folder still lacks."""
 
+import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from agrisim.batch.hardware import default_workers, most_workers
+from agrisim.batch.hardware import most_workers, worker_devices
 from agrisim.batch.job import Job
 from agrisim.batch.messages import Task
-from agrisim.batch.pool import run_tasks
+from agrisim.batch.pool import Pool
 from agrisim.datasets.files import MANIFEST, META, stored_frames
 from agrisim.datasets.manifest import Manifest
 from agrisim.datasets.writer import Files
 from agrisim.errors import AgrisimError
+from agrisim.extras import require
 from agrisim.recipe import Recipe
-from agrisim.render.devices import shared_devices, usable_devices
 
 DEFAULT_FRAMES = 1034
 # Frames differ in size, so only a disk that is short by more than this factor is refused beforehand.
@@ -31,13 +31,13 @@ class Status:
     kept: int  # of them, complete before it started
     rendered: int = 0
     workers: int = 0
-    renderer: str = ""
+    renderer: str = ""  # of the latest frame
     earlier_renderers: list[str] = field(default_factory=list)
 
 
 def render_dataset(
     recipe: Recipe,
-    out: str | PathLike[str],
+    out: str | os.PathLike[str],
     n: int | None = None,
     *,
     seed: int = 0,
@@ -45,29 +45,33 @@ def render_dataset(
     workers: int | None = None,
     device: int | None = None,
     shard: tuple[int, int] = (0, 1),
+    scheduler: str | None = None,
     on_frame: Callable[[Status], None] = lambda status: None,
 ) -> Status:
     """Write frames 0 to n - 1 to `out`, keeping every file that is already there.
 
-    Without `n`, a dataset keeps its length, and a new one gets 1,034 frames.
+    Without `n`, a dataset keeps its length, and a new one gets 1,034 frames. With `scheduler`, a Dask
+    scheduler's address or file, that cluster's workers render.
     """
     if n is None:
         n = Manifest.load(Path(out)).frames if Path(out, MANIFEST).is_file() else DEFAULT_FRAMES
     names = tuple(dict.fromkeys(recipe.default_layers if layers is None else layers))
     job = Job(recipe, Path(out), n, seed, names, device, shard)
+    if workers is not None and scheduler is not None:
+        raise AgrisimError("give --workers or --scheduler, not both: each thread of a Dask worker renders")
     if workers is not None and not 1 <= workers <= most_workers():
         raise AgrisimError(
             f"--workers must be between 1 and {most_workers()}, which fill the memory, not {workers}"
         )
     try:
-        return _run(job, workers, on_frame)
+        return _run(job, workers, scheduler, on_frame)
     except OSError as error:
         raise AgrisimError(
             f"cannot write to {out}: {error.strerror or error}. Fix that, and the same command resumes"
         ) from error
 
 
-def _run(job: Job, workers: int | None, on_frame: Callable[[Status], None]) -> Status:
+def _run(job: Job, workers: int | None, scheduler: str | None, on_frame: Callable[[Status], None]) -> Status:
     manifest = job.manifest()
     found = job.writer.inspect(manifest)
     stored = {part: stored_frames(job.out, part, job.frames) for part in (*job.layers, META)}
@@ -77,17 +81,28 @@ def _run(job: Job, workers: int | None, on_frame: Callable[[Status], None]) -> S
     status = Status(total=len(job.indices), kept=int(complete[job.indices.start :: job.indices.step].sum()))
     status.earlier_renderers = found.renderers if found else []
     due = status.total - status.kept
-    devices = _worker_devices(job, workers, due) if due else []
-    status.workers = len(devices)
 
     # The workers stop before the folder is let go, hence the order.
-    with ExitStack() as claim, closing(run_tasks(job, _tasks(job, stored), devices)) as finished:
+    with ExitStack() as claim, ExitStack() as running:
+        if scheduler is not None and due:
+            require("cluster", "distributed")
+            from agrisim.batch.cluster import Cluster
+
+            cluster = running.enter_context(closing(Cluster(scheduler, job)))
+            status.workers, finished = cluster.threads(), cluster.run(_tasks(job, stored), due)
+        else:
+            devices = worker_devices(job.device, job.recipe.size, workers)[:due] if due else []
+            pool = running.enter_context(closing(Pool(job, devices)))
+            status.workers, finished = len(devices), pool.run(_tasks(job, stored))
         for task, status.renderer, unwritten in finished:
-            if unwritten is not None:
-                if not status.rendered:
+            if status.renderer not in manifest.renderers:
+                manifest.renderers = [*manifest.renderers, status.renderer]
+                if status.rendered:
+                    job.writer.record(manifest)
+                else:
                     _refuse_small_disk(job.out, unwritten, stored)
-                    manifest.renderers = [status.renderer]
                     claim.enter_context(job.writer.claim(manifest))
+            if unwritten is not None:
                 job.writer.write(task.frame, unwritten)
             status.rendered += 1
             on_frame(status)
@@ -103,23 +118,23 @@ def _tasks(job: Job, stored: dict[str, bytearray]) -> Iterator[Task]:
             yield Task(index, parts)
 
 
-def _worker_devices(job: Job, workers: int | None, due: int) -> list[int | None]:
-    choices = shared_devices(job.device)
-    first = usable_devices()[choices[0] or 0 :][:1]
-    gpus = len(choices) if first and not first[0].software else 0
-    width, height = job.recipe.size
-    count = min(due, workers or default_workers(width * height, gpus))
-    return [choices[worker % len(choices)] for worker in range(count)]
-
-
 def _refuse_small_disk(out: Path, sample: Files, stored: dict[str, bytearray]) -> None:
-    needed = sum(len(content) * stored[part].count(0) for part, (_, content) in sample.items())
+    """Counts what every shard lacks, since they fill one disk."""
+    lacking = {part: flags.count(0) for part, flags in stored.items()}
+    needed = sum(len(content) * lacking[part] for part, (_, content) in sample.items())
     existing = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
     free = shutil.disk_usage(existing).free
     if needed > _CLEARLY_SHORT * free:
         raise AgrisimError(
             f"the frames need about {_size(needed)} but the disk of {out} has {_size(free)} free: "
             "lower --n or --size, or give --out a folder on another disk"
+        )
+    # A file system that has no fixed number of files reports a total of 0.
+    disk = os.statvfs(existing) if hasattr(os, "statvfs") else None
+    if disk and disk.f_files and (files := sum(lacking.values())) > _CLEARLY_SHORT * disk.f_favail:
+        raise AgrisimError(
+            f"the frames need {files:,} files but the disk of {out} has inodes for {disk.f_favail:,}: "
+            "lower --n, or give --out a folder on another disk"
         )
 
 

@@ -20,8 +20,10 @@ class Supply:
     seed: int
     layers: tuple[str, ...]
 
-    def do(self, renderer: "Renderer", task: Task, first: bool) -> Frame:
-        frame = renderer.render(self.recipe.scene(self.seed, task.frame), task.parts, describe=False)
+    def draw(self, renderer: "Renderer", task: Task) -> Frame:
+        return renderer.render(self.recipe.scene(self.seed, task.frame), task.parts, describe=False)
+
+    def finish(self, task: Task, frame: Frame) -> Frame:
         frame.meta["index"] = task.frame
         return frame
 

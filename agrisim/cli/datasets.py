@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from agrisim.cli.progress import frame_progress
+from agrisim.wording import counted
 
 _MOST_LISTED = 10
 
@@ -25,7 +26,8 @@ def check(
     report = check_dataset(folder)
     manifest = report.manifest
     splits = ", ".join(f"{count:,} {split}" for split, count in manifest.splits.items())
-    print(f"{folder}: {manifest.frames:,} frames of {manifest.size[0]}x{manifest.size[1]} ({splits})")
+    width, height = manifest.size
+    print(f"{folder}: {counted(manifest.frames, 'frame')} of {width}x{height} ({splits})")
     layers = (
         name if n == manifest.frames else f"{name} (first {n:,})" for name, n in manifest.layers.items()
     )
@@ -60,7 +62,7 @@ def export(
 
     with frame_progress() as show:
         frames = export_datasets(folders, format_name, out.expanduser(), on_frame=show)
-    print(f"Wrote {frames:,} frames to {out}")
+    print(f"Wrote {counted(frames, 'frame')} to {out}")
 
 
 COMMANDS = (check, export)

@@ -1,6 +1,5 @@
 """`agrisim train`, `evaluate`, `predict`, `export-onnx` and `compare`."""
 
-import importlib.util
 import json
 import sys
 from collections.abc import Callable, Iterator
@@ -11,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from agrisim.cli import options
-from agrisim.errors import AgrisimError
+from agrisim.extras import require
+from agrisim.wording import counted
 
 if TYPE_CHECKING:
     from agrisim.datasets.read import Dataset
@@ -37,9 +37,7 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace what --out holds
 
 
 def _require(extra: str, *modules: str) -> None:
-    for module in ("torch", "safetensors", *modules):
-        if importlib.util.find_spec(module) is None:
-            raise AgrisimError(f"this command needs {module}: pip install 'agrisim[{extra}]'")
+    require(extra, "torch", "safetensors", *modules)
 
 
 def _say(*lines: str) -> None:
@@ -126,13 +124,15 @@ def train(
         init,
         on_demand,
     )
-    headings = [*(dataset.describe() for dataset in datasets), [f"{frames:,} frames rendered on demand"]]
+    headings = [
+        *(dataset.describe() for dataset in datasets),
+        [f"{counted(frames, 'frame')} rendered on demand"],
+    ]
     for heading, feed in zip(headings, job.feeds, strict=False):
         scale = job.inputs.describe_scale(feed.source.mm_per_pixel)
         _say(*heading, f"  {feed.share:.0%} of each batch, {scale}")
-    _say(
-        f"Training on {'+'.join(job.inputs.bands)}: {job.schedule.steps} {job.schedule.name} steps on {where}"
-    )
+    length = counted(job.schedule.steps, f"{job.schedule.name} step")
+    _say(f"Training on {'+'.join(job.inputs.bands)}: {length} on {where}")
     with _progress("Training", job.schedule.steps) as progress:
         model = run(job, out, where, progress, overwrite)
     print(f"{weights_path(out)}: trained in {model.training.seconds:.0f} s; score it with `agrisim evaluate`")
@@ -167,7 +167,7 @@ def evaluate(
     trained.inputs = trained.inputs.for_frames(mm_per_pixel, long_side)
     split, frames = frames_to_score(trained, dataset, split)
     scale = trained.inputs.describe_scale(frames.mm_per_pixel)
-    _say(*frames.describe(), f"Scoring {len(frames)} frames ({split}), {scale} for the network")
+    _say(*frames.describe(), f"Scoring {counted(len(frames), 'frame')} ({split}), {scale} for the network")
     with _progress("Scoring", len(frames)) as progress:
         scores = score(trained, [frames], allow_seen, lambda done: progress(done, None))
     if as_json:
@@ -203,10 +203,11 @@ def predict(
     trained.inputs = trained.inputs.for_frames(mm_per_pixel, long_side)
     samples = find_images(images, trained.inputs.bands)
     native_mm = samples[0].mm_per_pixel() or mm_per_pixel
-    _say(f"Predicting {len(samples)} image(s), {trained.inputs.describe_scale(native_mm)} for the network")
+    scale = trained.inputs.describe_scale(native_mm)
+    _say(f"Predicting {counted(len(samples), 'image')}, {scale} for the network")
     with _progress("Predicting", len(samples)) as progress:
         run(trained, samples, out, mm_per_pixel, overwrite, lambda done: progress(done, None))
-    print(f"{len(samples)} mask(s) in {out / 'mask'}, overlays in {out / 'overlay'}")
+    print(f"{counted(len(samples), 'mask')} in {out / 'mask'}, overlays in {out / 'overlay'}")
 
 
 def export_onnx(

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from agrisim.wording import counted
+
 _LOG_SECONDS = 15
 
 
@@ -18,7 +20,7 @@ def frame_progress() -> Iterator[Callable[[int, int], None]]:
             nonlocal logged_at
             if time.monotonic() - logged_at > _LOG_SECONDS:
                 logged_at = time.monotonic()
-                print(f"{done:,} of {total:,} frames", file=sys.stderr)
+                print(f"{done:,} of {counted(total, 'frame')}", file=sys.stderr)
 
         yield log
         return

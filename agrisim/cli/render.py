@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 from agrisim.cli import options
 from agrisim.cli.progress import frame_progress
+from agrisim.wording import counted
 
 if TYPE_CHECKING:
     from agrisim.batch.runner import Status
@@ -30,17 +31,31 @@ def render(
     workers: Annotated[int | None, Option(metavar="K", help="Processes; one a core by default.")] = None,
     device: options.Device = None,
     shard: Annotated[str, Option(metavar="I/N", help="Render one of N shares of the frames.")] = "0/1",
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Render on a Dask cluster, such as tcp://HOST:8786.")
+    ] = None,
 ) -> None:
     """Render a labelled dataset. The same command resumes it."""
+    import logging
+
     from agrisim.batch.runner import render_dataset
 
+    logging.getLogger("distributed.client").disabled = True  # its tracebacks repeat our one line
     started = time.monotonic()
     recipe = options.chosen_recipe(preset, config, settings, size, camera, textures)
+    pixels = recipe.size
+    renderers: list[str] = []
     with frame_progress() as show:
 
         def on_frame(status: "Status") -> None:
             if status.rendered == 1:
-                _announce(status, recipe.size)
+                _announce(status, pixels, local=scheduler is None)
+                renderers.extend(status.earlier_renderers)
+            if status.renderer not in renderers:
+                if renderers:
+                    change = f"Earlier frames came from {renderers[0]}, and these from {status.renderer}"
+                    print(f"{change}; pixels may differ.", file=sys.stderr)
+                renderers.append(status.renderer)
             show(status.kept + status.rendered, status.total)
 
         try:
@@ -53,30 +68,29 @@ def render(
                 workers=workers,
                 device=device,
                 shard=options.number_pair(shard, "/", "--shard", "0/4"),
+                scheduler=scheduler,
                 on_frame=on_frame,
             )
         except KeyboardInterrupt:
             print("agrisim: stopped; the same command resumes", file=sys.stderr)
             raise
     if status.rendered:
-        print(f"Wrote {status.rendered:,} frames to {out} in {time.monotonic() - started:.1f} s")
+        print(f"Wrote {counted(status.rendered, 'frame')} to {out} in {time.monotonic() - started:.1f} s")
     else:
-        print(f"Nothing to render: {out} already has these {status.total:,} frames")
+        print(f"Nothing to render: {out} already has its {counted(status.total, 'frame')}")
 
 
-def _announce(status: "Status", size: tuple[int, int]) -> None:
+def _announce(status: "Status", size: tuple[int, int], local: bool) -> None:
     from agrisim.batch.doctor import unused_gpu
 
     kept = f" ({status.kept:,} already there)" if status.kept else ""
     print(
-        f"Rendering {status.total - status.kept:,} frames of {size[0]}x{size[1]}{kept} "
+        f"Rendering {counted(status.total - status.kept, 'frame')} of {size[0]}x{size[1]}{kept} "
         f"on {status.renderer}, workers: {status.workers}",
         flush=True,
     )
-    if unused := unused_gpu(status.renderer):
+    if local and (unused := unused_gpu(status.renderer)):
         print(unused, file=sys.stderr)
-    if status.earlier_renderers and status.renderer not in status.earlier_renderers:
-        print(f"Earlier frames came from {status.earlier_renderers[0]}; pixels may differ.", file=sys.stderr)
 
 
 def preview(
@@ -118,7 +132,9 @@ def doctor() -> None:
     from agrisim.batch.hardware import usable_cores
 
     diagnosis = diagnose()
-    print(f"agrisim {agrisim.__version__}, Python {sys.version.split()[0]}, {usable_cores()} cores")
+    print(
+        f"agrisim {agrisim.__version__}, Python {sys.version.split()[0]}, {counted(usable_cores(), 'core')}"
+    )
     verdict = f"Ready to render on {diagnosis.renderer}" if diagnosis.renderer else "Cannot render."
     print(*diagnosis.findings, verdict, *diagnosis.advice, sep="\n")
     if diagnosis.renderer is None:

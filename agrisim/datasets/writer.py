@@ -29,11 +29,16 @@ def encode_frame(frame: Frame, parts: Iterable[str]) -> Files:
 
 
 class DatasetWriter:
-    """One run's access to a folder. Runs with different names may write to it at the same time."""
+    """One run's access to a folder. Runs with different names may write to it at the same time.
 
-    def __init__(self, root: Path, run_name: str) -> None:
+    Frames pass through a folder named `token`, which exists only while this run holds its claim. So `write`
+    fails in a worker that is early, has outlived its run, or sees another disk under the same path.
+    """
+
+    def __init__(self, root: Path, run_name: str, token: str = "frames") -> None:
         self.root = root
         self._scratch = root / WORK / run_name
+        self._frame_scratch = self._scratch / token
 
     def inspect(self, wanted: Manifest) -> Manifest | None:
         """The folder's manifest, if it has one. Refuses one that `wanted` can't join; changes nothing."""
@@ -61,18 +66,23 @@ class DatasetWriter:
     @contextmanager
     def claim(self, wanted: Manifest) -> Iterator[None]:
         """Hold the folder for this run, and enter the run in its manifest."""
-        from filelock import FileLock
-
         with locked_scratch(self.root, self._scratch.name):
-            with FileLock(self.root / WORK / "manifest.lock"):
-                self._record(wanted)
+            self.record(wanted)
             for folder in (*wanted.layers, META, _SPLIT_LISTS):
                 (self.root / folder).mkdir(exist_ok=True)
+            self._frame_scratch.mkdir()
             yield
+
+    def record(self, wanted: Manifest) -> None:
+        """Add the run's layers and renderers to the manifest. Only within `claim`."""
+        from filelock import FileLock
+
+        with FileLock(self.root / WORK / "manifest.lock"):
+            self._record(wanted)
 
     def write(self, index: int, files: Files) -> None:
         for part, (suffix, content) in files.items():
-            with atomic_file(self.root / part / (stem(index) + suffix), self._scratch) as file:
+            with atomic_file(self.root / part / (stem(index) + suffix), self._frame_scratch) as file:
                 file.write(content)
 
     def write_split_lists(self) -> None:

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from agrisim.batch.runner import render_dataset
@@ -15,3 +17,14 @@ def undisturbed(recipe, tmp_path_factory):
     out = tmp_path_factory.mktemp("undisturbed")
     render_dataset(recipe, out, 20, workers=1)
     return out
+
+
+@pytest.fixture(scope="session")
+def wait_until():
+    def wait(condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.005)
+
+    return wait

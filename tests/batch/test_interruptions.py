@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 
 import psutil
@@ -24,13 +23,6 @@ def start(out, *options):
     return subprocess.Popen([*RENDER, "--out", out, *options], start_new_session=True, **pipes)
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
-
-
 def has_ended(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() == psutil.STATUS_ZOMBIE
@@ -42,7 +34,9 @@ def own_workers():
     return [child for child in children if "agrisim.batch.worker" in child.cmdline()]
 
 
-def test_ctrl_c_and_kills_lose_nothing_and_leave_no_worker(recipe, undisturbed, tmp_path, contents):
+def test_ctrl_c_and_kills_lose_nothing_and_leave_no_worker(
+    recipe, undisturbed, tmp_path, contents, wait_until
+):
     stops = [(os.killpg, signal.SIGINT), (os.kill, signal.SIGKILL), (os.killpg, signal.SIGKILL)]
     for send, number in stops:
         enough = len(list(tmp_path.glob("rgb/*"))) + 2
@@ -101,10 +95,18 @@ def test_shards_fill_one_folder_at_the_same_time(undisturbed, tmp_path, contents
     assert contents(tmp_path / "new") == contents(undisturbed)
 
 
+def test_two_runs_started_on_one_folder_leave_it_whole(undisturbed, tmp_path, contents):
+    runs = [start(tmp_path / "new", "--n", "20", "--workers", "1") for _ in range(2)]
+    endings = sorted((run.communicate(timeout=120)[1], run.returncode) for run in runs)
+    assert endings[0] == ("", 0)
+    assert endings[1] == ("", 0) or "another run is writing" in endings[1][0]
+    assert contents(tmp_path / "new") == contents(undisturbed)
+
+
 @pytest.fixture
 def small_disk(tmp_path):
-    """A 2 MB file system, mounted where only a helper process can see it, and reached through /proc."""
-    script = 'mount -t tmpfs -o size=2m tmpfs "$0" && echo mounted && read -r _'
+    """A file system of 2 MB and 200 files, mounted where only one process sees it, and reached by /proc."""
+    script = 'mount -t tmpfs -o size=2m,nr_inodes=200 tmpfs "$0" && echo mounted && read -r _'
     if not shutil.which("unshare"):
         pytest.skip("needs Linux")
     command = ["unshare", "--mount", *["--map-root-user"] * (os.getuid() != 0), "sh", "-c", script, tmp_path]
@@ -133,3 +135,8 @@ def test_a_disk_that_is_clearly_too_small_is_refused_first(recipe, small_disk):
     with pytest.raises(AgrisimError, match=r"need about [\d.]+ GB .* 2.1 MB free"):
         render_dataset(recipe, small_disk / "dataset", 1_000_000, workers=1)
     assert not list(small_disk.iterdir())
+
+
+def test_a_disk_with_too_few_inodes_is_refused_first(recipe, small_disk):
+    with pytest.raises(AgrisimError, match=r"need 600 files .* inodes for 199"):
+        render_dataset(recipe.override(["weeds.per_m2=0", "crop.gaps=1"]), small_disk, 300, layers=["label"])

@@ -1,14 +1,18 @@
+import io
 import json
+import pickle
 import shutil
+import threading
 import time
 
 import numpy as np
 import pytest
 
+from agrisim.batch import hardware, runner, worker
 from agrisim.batch import job as job_module
-from agrisim.batch import runner
 from agrisim.batch.hardware import default_workers, usable_cores, worker_environment
 from agrisim.batch.job import Job
+from agrisim.batch.messages import Task
 from agrisim.batch.runner import render_dataset
 from agrisim.datasets.codec import decode_layer
 from agrisim.datasets.manifest import Manifest
@@ -138,19 +142,79 @@ def test_shards_counted_from_0_or_1_cover_each_frame_once(recipe, tmp_path, firs
     assert sorted(index for job in jobs for index in job.indices) == list(range(10))
 
 
-def test_workers_take_the_jobs_gpus_in_turn(recipe, tmp_path, monkeypatch):
+def test_workers_take_the_jobs_gpus_in_turn(monkeypatch):
     listed = [Device(2, nvidia=True, cuda_index=0), Device(1, nvidia=True, cuda_index=1), Device(0, True)]
-    for module in ("agrisim.batch.runner", "agrisim.render.devices"):
+    for module in ("agrisim.batch.hardware", "agrisim.render.devices"):
         monkeypatch.setattr(f"{module}.usable_devices", lambda: listed)
-    spread, pinned = (Job(recipe, tmp_path, 9, 0, ("rgb",), device, (0, 1)) for device in (None, 1))
-    assert runner._worker_devices(spread, 5, due=9) == [0, 1, 0, 1, 0]
-    assert runner._worker_devices(pinned, 5, due=2) == [1, 1]
+    assert hardware.worker_devices(None, (64, 64), workers=5) == [0, 1, 0, 1, 0]
+    assert hardware.worker_devices(1, (64, 64), workers=2) == [1, 1]
+    monkeypatch.setattr(hardware, "usable_cores", lambda: 1)
+    assert hardware.worker_devices(None, (64, 64)) == [0, 1]
 
 
-def test_workers_fit_the_cores_and_the_memory(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("own", "files"),
+    [
+        ("0::/", {"cpu.max": "50000 100000", "memory.max": "450000000"}),
+        (
+            "0::/slurm/job_7/step_0",
+            {"slurm/job_7/cpu.max": "100000 100000", "slurm/job_7/memory.max": "450000000"}
+            | {"slurm/job_7/step_0/cpu.max": "max 100000", "slurm/job_7/step_0/memory.max": "max"},
+        ),
+        (
+            "4:memory:/job_7\n2:cpu,cpuacct:/job_7",
+            {"cpu,cpuacct/job_7/cpu.cfs_quota_us": "100000", "cpu,cpuacct/job_7/cpu.cfs_period_us": "100000"}
+            | {"cpu,cpuacct/cpu.cfs_quota_us": "-1", "cpu,cpuacct/cpu.cfs_period_us": "100000"}
+            | {"memory/job_7/memory.limit_in_bytes": "450000000"},
+        ),
+    ],
+    ids=["container", "slurm", "cgroup v1"],
+)
+def test_workers_fit_the_cores_and_the_memory(own, files, tmp_path, monkeypatch):
     assert worker_environment(usable_cores())["LP_NUM_THREADS"] == "0"
     assert default_workers(pixels=10**12, gpus=0) == 1
-    monkeypatch.setattr("agrisim.batch.hardware._CGROUP", tmp_path)
-    (tmp_path / "cpu.max").write_text("50000 100000\n")
-    (tmp_path / "memory.max").write_text("max\n")
-    assert default_workers(pixels=1, gpus=0) == usable_cores() == 1
+    for name, text in {**files, "own": own}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    monkeypatch.setattr(hardware, "_CGROUP", tmp_path)
+    monkeypatch.setattr(hardware, "_OWN_CGROUPS", tmp_path / "own")
+    assert (usable_cores(), hardware.most_workers(), default_workers(pixels=1, gpus=4)) == (1, 2, 1)
+
+
+def test_a_worker_with_newer_code_than_its_run_is_refused(recipe, tmp_path, monkeypatch):
+    monkeypatch.setattr(job_module, "generator_version", lambda: "before an update")
+    with pytest.raises(AgrisimError, match="agrisim was changed"):
+        render_dataset(recipe, tmp_path, 1)
+
+
+def test_a_worker_that_outlives_its_run_writes_nothing(recipe, dataset, renderer):
+    old, new = (Job(recipe, dataset, 30, 0, ("rgb",), None, (0, 1)) for _ in range(2))
+    task = Task(25, ("rgb",))
+    frame = old.draw(renderer, task)
+    with new.writer.claim(new.manifest()):
+        assert old.finish(task, frame) and not (dataset / "rgb/000025.png").exists()
+        assert new.finish(task, frame) is None and (dataset / "rgb/000025.png").exists()
+
+
+class Relay:
+    """Work whose frames can be finished only while the next is being drawn."""
+
+    def __init__(self):
+        self.drawing = [threading.Event() for _ in range(3)]
+
+    def draw(self, renderer, task):
+        self.drawing[task.frame].set()
+
+    def finish(self, task, frame):
+        return task.frame == 2 or self.drawing[task.frame + 1].wait(20)
+
+
+def test_a_frame_is_encoded_while_the_next_is_drawn(monkeypatch):
+    arriving = iter([(Relay(), None), *(Task(index, ()) for index in range(3))])
+    monkeypatch.setattr(worker.pickle, "load", lambda _: next(arriving))
+    replies = io.BytesIO()
+    with pytest.raises(StopIteration):
+        worker.serve(None, replies)
+    replies.seek(0)
+    answers = [pickle.Unpickler(replies).load() for _ in range(3)]
+    assert [(done.task.frame, done.result) for done in answers] == [(0, True), (1, True), (2, True)]

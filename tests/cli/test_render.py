@@ -1,6 +1,9 @@
 import os
+import shlex
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,6 +29,25 @@ def test_render_writes_to_dataset_and_check_agrees(agrisim, tmp_path):
     report = agrisim("check dataset").stdout
     assert "4 train, 1 val, 1 test" in report
     assert f"crop {(labels == 1).mean():.2%}, weed {(labels == 2).mean():.2%}" in report
+
+
+def test_one_frame_is_singular(agrisim):
+    render = "render --n 1 --size 64x48"
+    commands = (render, render, "check", "export dataset --format bonnet --out exported")
+    said = "".join(agrisim(command).stdout for command in commands)
+    assert said.count("1 frame") == 5 and "1 frames" not in said
+
+
+def test_a_missing_extra_is_named_with_a_command_that_installs_it(refusal, monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    *pip, project = shlex.split(refusal("render --scheduler absent.json").partition("distributed: ")[2])
+    assert pip == [sys.executable, "-m", "pip", "install", "-e"]
+    folder, extra = project.removesuffix("]").split("[")
+    assert (
+        extra in tomllib.loads(Path(folder, "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    )
+    monkeypatch.setattr("agrisim.extras._CHECKOUT", tmp_path)  # as in a wheel
+    assert refusal("render --scheduler absent.json").endswith("pip install distributed")
 
 
 def test_the_commands_that_check_prints_repair_the_dataset(agrisim, tmp_path, contents):
@@ -66,6 +88,10 @@ def test_the_commands_that_check_prints_repair_the_dataset(agrisim, tmp_path, co
         ("render --shard 0/0", "--shard"),
         ("render --workers 0", "--workers"),
         ("render --workers 100000", "--workers"),
+        ("render --scheduler=", "--scheduler"),
+        ("render --scheduler absent.json", "absent.json"),
+        ("render --scheduler 127.0.0.1:port", "no Dask scheduler"),
+        ("render --scheduler absent.json --workers 2", "not both"),
         ("preview --out sheet.txt", "sheet.txt"),
         ("presets absent", "absent"),
         ("check absent", "dataset.json"),

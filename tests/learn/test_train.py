@@ -233,4 +233,4 @@ def test_bad_options_get_one_line_and_write_nothing(refusal, real, tmp_path, opt
 
 def test_without_torch_the_extra_is_named(refusal, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    assert "agrisim[learn]" in refusal("train data --out model")
+    assert "[learn]" in refusal("train data --out model")
