@@ -1,6 +1,7 @@
 """Read every file of a rendered dataset, to find what is missing or damaged."""
 
 import json
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +18,7 @@ from agrisim.datasets.threads import map_in_threads
 class Report:
     manifest: Manifest
     class_pixels: np.ndarray
-    missing: dict[str, list[int]] = field(default_factory=dict)  # layer or `meta` -> indices
+    missing: dict[str, array] = field(default_factory=dict)  # layer or `meta` -> indices
     damaged: list[Path] = field(default_factory=list)
 
     @property
@@ -52,7 +53,7 @@ def check_dataset(root: Path) -> Report:
                 if path := stored and find_file(root, part, index):
                     yield path
                 else:
-                    report.missing.setdefault(part, []).append(index)
+                    report.missing.setdefault(part, array("I")).append(index)
 
     for path, class_pixels in map_in_threads(lambda path: (path, _examine(path, manifest)), found_files()):
         if class_pixels is None:
@@ -69,10 +70,10 @@ def _examine(path: Path, manifest: Manifest) -> list[int] | None:
         if part == META:
             meta = json.loads(path.read_bytes())
             return [0 for _ in classes] if isinstance(meta, dict) and "plants" in meta else None
-        pixels = decode_layer(path)
+        pixels = decode_layer(path, manifest.size)
     except (ValueError, RecursionError):
         return None
-    if pixels.shape[:2] != manifest.size[::-1] or (part == "rgb" and pixels.shape[2:] != (3,)):
+    if part == "rgb" and pixels.shape[2:] != (3,):
         return None
     if part != "label":
         return [0 for _ in classes]

@@ -1,6 +1,7 @@
 """Arrays to image files and back: PNG where it can hold the array, otherwise TIFF."""
 
 import io
+import math
 import struct
 import zlib
 from collections.abc import Iterator
@@ -15,7 +16,10 @@ from agrisim.frame import PALETTE
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _GREY, _COLOUR, _INDEXED = 0, 2, 3
 _FILTER_UP = 2
-_DEPTH_AND_KIND = slice(24, 26)
+_SIZE, _DEPTH_AND_KIND = slice(16, 24), slice(24, 26)
+_MOST_CHANNELS = 64  # 32 bands of a camera file, and 32 of a recipe
+
+Size = tuple[int, int]  # width, height
 
 
 def encode_layer(layer: str, pixels: np.ndarray) -> tuple[str, bytes]:
@@ -73,46 +77,58 @@ def encode_tiff(pixels: np.ndarray) -> bytes:
     return file.getvalue()
 
 
-def decode_layer(path: Path) -> np.ndarray:
-    """The array that `encode_layer` was given. Raises ValueError for a damaged file."""
-    content = path.read_bytes()
-    with _damage_named(path):
-        return _decode_tiff(content) if path.suffix == ".tif" else _decode_png(content)
+def decode_layer(path: Path, size: Size | None = None) -> np.ndarray:
+    """The array that `encode_layer` was given.
+
+    Raises ValueError for a damaged file, and from the header alone for one that is not of this `size`.
+    """
+    with _damage_named(path) as content:
+        return _decode_tiff(content, size) if path.suffix == ".tif" else _decode_png(content, size)
 
 
-def as_8_bit_png(path: Path) -> bytes:
+def as_8_bit_png(path: Path, size: Size) -> bytes:
     """A stored image for tools that know only 8 bits. One that has 8 is checked but not decoded."""
-    content = path.read_bytes()
-    with _damage_named(path):
-        _verify_png(content)
-        return content if content[_DEPTH_AND_KIND][0] == 8 else encode_png(to_8_bit(_decode_png(content)))
+    with _damage_named(path) as content:
+        _verify_png(content, size)
+        return (
+            content if content[_DEPTH_AND_KIND][0] == 8 else encode_png(to_8_bit(_decode_png(content, size)))
+        )
 
 
 @contextmanager
-def _damage_named(path: Path) -> Iterator[None]:
+def _damage_named(path: Path) -> Iterator[bytes]:
+    content = path.read_bytes()
     try:
-        yield
+        yield content
+    except MemoryError:  # says nothing about the file, which `check --delete-damaged` must not remove
+        raise
     except Exception as error:  # each decoder has exceptions of its own
         raise ValueError(f"{path} is damaged") from error
 
 
-def _decode_tiff(content: bytes) -> np.ndarray:
+def _decode_tiff(content: bytes, size: Size | None) -> np.ndarray:
     import tifffile
 
-    return tifffile.imread(io.BytesIO(content), key=0)
+    with tifffile.TiffFile(io.BytesIO(content)) as tiff:
+        page = tiff.pages.first
+        if size and (page.shape[1::-1] != size or math.prod(page.shape[2:]) > _MOST_CHANNELS):
+            raise ValueError("wrong size")
+        return page.asarray()
 
 
-def _verify_png(content: bytes) -> None:
+def _verify_png(content: bytes, size: Size | None) -> None:
     """Decoding alone skips the checksums."""
     from PIL import Image
 
+    if size and struct.unpack(">II", content[_SIZE]) != size:
+        raise ValueError("wrong size")
     Image.open(io.BytesIO(content), formats=["PNG"]).verify()
 
 
-def _decode_png(content: bytes) -> np.ndarray:
+def _decode_png(content: bytes, size: Size | None) -> np.ndarray:
     from PIL import Image
 
-    _verify_png(content)
+    _verify_png(content, size)
     if content[_DEPTH_AND_KIND] == bytes([16, _COLOUR]):  # Pillow would drop the low byte
         import cv2
 

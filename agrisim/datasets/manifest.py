@@ -16,6 +16,7 @@ from agrisim.frame import CLASSES
 
 FORMAT = 1
 MOST_FRAMES = 10_000_000
+_MOST_BYTES, _MOST_LAYERS = 16 * 2**20, 128  # far above what any recipe gives
 
 # A layer names a folder, so it must not be able to name a path.
 LayerName = Annotated[str, Field(pattern=r"^\w[\w-]*$")]
@@ -28,7 +29,8 @@ class Manifest(BaseModel):
     fingerprint: str  # of the recipe's values and its assets' contents
     generator: str  # the release, and a hash of the code that decides pixels
     size: tuple[PositiveInt, PositiveInt]  # width, height
-    layers: dict[LayerName, FrameCount] = Field(min_length=1)  # how many frames were asked of each
+    # How many frames were asked of each.
+    layers: dict[LayerName, FrameCount] = Field(min_length=1, max_length=_MOST_LAYERS)
     frames_per_field: PositiveInt = 1
     classes: tuple[str, ...] = CLASSES
     bands: Any = None
@@ -72,7 +74,8 @@ class Manifest(BaseModel):
         if not path.is_file():
             raise AgrisimError(f"{root} has no {MANIFEST}: give a folder that `agrisim render` wrote")
         try:
-            values = json.loads(path.read_bytes())
+            with path.open("rb") as file:
+                values = json.loads(file.read(_MOST_BYTES))
             if values["format"] > FORMAT:
                 raise AgrisimError(f"{path} has format {values['format']}, from a newer agrisim: upgrade")
             return cls.model_validate(values)

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import reprlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,7 +44,15 @@ def renamed(tree: dict[str, Any], rename: Callable[[str], str]) -> dict[str, Any
 
 
 def anchored(tree: dict[str, Any], folder: Path) -> dict[str, Any]:
-    return renamed(tree, lambda path: str((folder / Path(path).expanduser()).resolve()))
+    def anchor(path: str) -> str:
+        try:
+            whole = (folder / Path(path).expanduser()).resolve()
+            whole.exists()  # raises for a name that is too long
+        except (OSError, ValueError, RuntimeError):
+            raise AgrisimError(f"{reprlib.repr(path)} is not a path that can be opened") from None
+        return str(whole)
+
+    return renamed(tree, anchor)
 
 
 @functools.cache

@@ -195,6 +195,8 @@ def _validate(tree: dict[str, Any]) -> Settings:
     def settle(chosen: Mapping[str, Any]) -> Settings:
         return Settings(**values.map_values(tree, lambda key, _: chosen[key]))
 
+    if not values.is_section(tree):
+        raise AgrisimError("a distribution belongs under a setting, such as weeds.per_m2")
     values.map_values(tree, gather)
     for turn in range(max(map(len, bounds.values()))):
         typical = settle({key: found[turn % len(found)] for key, found in bounds.items()})

@@ -13,6 +13,7 @@ from agrisim.errors import AgrisimError, suggest
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 20_000
 MAX_DEPTH = 20
+_MOST_DIGITS = 100
 
 Loaded = TypeVar("Loaded")
 
@@ -30,7 +31,7 @@ class _Loader(yaml.SafeLoader):
 
     def construct_document(self, node: Any) -> Any:
         # Aliases are counted expanded, before anything is built from them.
-        pending = [(node, 1)]
+        pending, characters = [(node, 1)], 0
         for _ in range(MAX_VALUES):
             if not pending:
                 return super().construct_document(node)
@@ -42,6 +43,8 @@ class _Loader(yaml.SafeLoader):
                 pending += [(part, depth + 1) for pair in item.value for part in pair]
             elif isinstance(item, yaml.SequenceNode):
                 pending += [(part, depth + 1) for part in item.value]
+            elif (characters := characters + len(item.value)) > MAX_BYTES:
+                raise yaml.YAMLError(f"larger than {MAX_BYTES // 1024} KiB with its aliases written out")
         raise yaml.YAMLError(f"more than {MAX_VALUES:,} values")
 
 
@@ -58,6 +61,8 @@ def _refuse_repeated_keys(node: yaml.MappingNode) -> None:
 
 def _decimal(loader: _Loader, node: yaml.ScalarNode) -> int:
     """YAML 1.1 reads a heading of 045 as octal."""
+    if len(node.value) > _MOST_DIGITS:
+        raise yaml.MarkedYAMLError(problem="a number is too long", problem_mark=node.start_mark)
     return int(node.value) if re.fullmatch(r"[-+]?\d+", node.value) else loader.construct_yaml_int(node)
 
 
@@ -84,6 +89,8 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
         raise AgrisimError(f"{source}: not UTF-8 text; save it as UTF-8") from None
     except (yaml.YAMLError, ValueError) as error:
         raise AgrisimError(f"{source}: {str(error).splitlines()[0]}") from None
+    except (TypeError, LookupError):  # PyYAML's constructors trust a tag
+        raise AgrisimError(f"{source}: a value does not fit its !!tag; remove the tag") from None
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -66,3 +66,13 @@ def test_a_cut_or_changed_file_is_noticed(tmp_path, layer, dtype, channels):
         path.write_bytes(content)
         with pytest.raises(ValueError, match="damaged"):
             decode_layer(path)
+
+
+def test_running_out_of_memory_is_not_taken_for_damage(tmp_path, monkeypatch):
+    def exhausted(*_, **__):
+        raise MemoryError
+
+    (tmp_path / "a.png").write_bytes(encode_layer("nir", np.zeros((4, 4), np.uint8))[1])
+    monkeypatch.setattr("PIL.Image.open", exhausted)
+    with pytest.raises(MemoryError):
+        decode_layer(tmp_path / "a.png")

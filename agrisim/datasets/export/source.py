@@ -31,10 +31,7 @@ class Source:
         return self.manifest.split_of(self.index)
 
     def read(self, layer: str) -> np.ndarray:
-        pixels = decode_layer(self._path(layer))
-        if pixels.shape[:2] != self.manifest.size[::-1]:
-            raise ValueError(f"{self._path(layer)} has the wrong size")
-        return pixels
+        return decode_layer(self._path(layer), self.manifest.size)
 
     def plants(self) -> list[dict[str, Any]]:
         return json.loads(self._path(META).read_bytes())["plants"]
@@ -42,7 +39,7 @@ class Source:
     def copy_image(self, layer: str, folder: Path) -> Path:
         """A copy, not a link, since some trainers rewrite their images in place."""
         path = folder / f"{self.name}.png"
-        path.write_bytes(as_8_bit_png(self._path(layer)))
+        path.write_bytes(as_8_bit_png(self._path(layer), self.manifest.size))
         return path
 
     def _path(self, part: str) -> Path:
