@@ -8,19 +8,18 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_MOST_THREADS = 16
+_THREADS = min(os.cpu_count() or 1, 16)
 
 
 def map_in_threads(
-    function: Callable[[Item], Result], items: Iterable[Item]
+    function: Callable[[Item], Result], items: Iterable[Item], ahead: int = 2 * _THREADS
 ) -> Generator[Result, None, None]:
-    """Results in order. Unlike `Executor.map`, it takes items only as it needs them."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    """Results in order. Unlike `Executor.map`, it takes only `ahead` more items than it has yielded."""
     running: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(_THREADS) as pool:
         for item in items:
             running.append(pool.submit(function, item))
-            if len(running) > 2 * threads:
+            if len(running) > ahead:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

@@ -1,7 +1,7 @@
 """Masks and overlays for unlabelled images."""
 
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -10,8 +10,10 @@ import numpy as np
 from agrisim.datasets.codec import encode_png
 from agrisim.datasets.files import atomic_file
 from agrisim.datasets.read.sample import Sample
+from agrisim.datasets.threads import map_in_threads
 from agrisim.errors import AgrisimError
 from agrisim.frame import PALETTE, Frame, overlay
+from agrisim.learn.fast import keep_freed_memory
 from agrisim.learn.model import Model
 
 
@@ -46,13 +48,24 @@ def predict(
             raise AgrisimError(f"{path} exists: use another --out, or --overwrite")
     recorded = [mm for sample in samples[:: 1 + len(samples) // 200] if (mm := sample.mm_per_pixel())]
     native_mm = statistics.median(recorded) if recorded else mm_per_pixel
-    for done, (sample, paths) in enumerate(zip(samples, targets, strict=True), 1):
+    keep_freed_memory()
+
+    def read(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
         frame = sample.load(model.inputs.bands)
-        picture = picture_of(frame, model.inputs.bands[0])
-        label = model.segment(model.inputs.image(frame, native_mm), picture.shape)
-        contents = encode_png(label, PALETTE), encode_jpeg(overlay(picture, label), 90)
-        for path, content in zip(paths, contents, strict=True):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_file(path) as file:
-                file.write(content)
+        return picture_of(frame, model.inputs.bands[0]), model.inputs.image(frame, native_mm)
+
+    def segmented() -> Iterator[tuple[tuple[Path, Path], np.ndarray, np.ndarray]]:
+        for paths, (picture, image) in zip(targets, map_in_threads(read, samples, ahead=1), strict=True):
+            yield paths, picture, model.segment(image, picture.shape)
+
+    # While the network has one image, the next is decoded and the last encoded.
+    for done, _ in enumerate(map_in_threads(lambda result: _write(*result), segmented(), ahead=1), 1):
         tick(done)
+
+
+def _write(paths: tuple[Path, Path], picture: np.ndarray, label: np.ndarray) -> None:
+    contents = encode_png(label, PALETTE), encode_jpeg(overlay(picture, label), 90)
+    for path, content in zip(paths, contents, strict=True):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_file(path) as file:
+            file.write(content)
