@@ -41,27 +41,31 @@ def render_command(arguments: argparse.Namespace, out: Path, frames: int) -> lis
     return ["render", "--preset", arguments.preset, "--size", arguments.size, "--n", frames, "--out", out]
 
 
-def run_agrisim(*words: object, watch: Path | None = None, **options: object) -> Run:
+def run_agrisim(*words: object, **options: object) -> Run:
+    return run_python("-m", "agrisim", *words, **options)
+
+
+def run_python(*words: object, watch: Path | None = None, **options: object) -> Run:
     """Time a whole command, from before Python starts."""
     started, first_frame, peak = time.perf_counter(), None, 0
-    command = [sys.executable, "-m", "agrisim", *map(str, words)]
+    command = [sys.executable, *map(str, words)]
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, **options)
     sampled = started
     while process.poll() is None:
         now = time.perf_counter()
         if first_frame is None and watch is not None and watch.exists():
             first_frame = now - started
-        if now - sampled > 0.2:
+        if now - sampled > min(0.2, (now - started) / 20):
             sampled = now
             with suppress(psutil.Error, OSError):
-                peak = max(peak, *map(_peak_bytes, [process, *process.children()]))
+                peak = max(peak, *map(peak_bytes, [process, *process.children()]))
         time.sleep(0.01)
     if process.returncode:
         sys.exit(f"failed: {' '.join(command)}")
     return Run(time.perf_counter() - started, first_frame, peak / 1e6)
 
 
-def _peak_bytes(process: psutil.Process) -> int:
+def peak_bytes(process: psutil.Process) -> int:
     """Linux keeps a high-water mark, so no peak falls between two samples."""
     if sys.platform != "linux":
         return process.memory_info().rss

@@ -4,22 +4,17 @@ Each frame is two shaded passes with shadows, and a mask. Textures are uploaded 
 is not timed, though agrisim's own figures include it.
 """
 
-import argparse
 import json
 import os
 import shutil
-import struct
-import sys
 import tempfile
-import time
-import zlib
 from pathlib import Path
 
 os.environ["PYOPENGL_PLATFORM"] = "egl"
 
 import numpy as np
+import peer
 import pyrender
-from isal import isal_zlib
 from PIL import Image
 from pyrender import RenderFlags
 from pyrender.shader_program import ShaderProgramCache
@@ -68,7 +63,7 @@ class Peer:
                 # SEG is the cheaper pass, but it would label a cut-out leaf's whole card.
                 flags = RenderFlags.FLAT if self.setup["cut_out"] else RenderFlags.SEG
                 colour, _ = self.renderer.render(scene, flags, dict.fromkeys(nodes, (0, 255, 0)))
-                images[layer] = np.where(colour[..., 0] > 127, np.uint8(2), colour[..., 1] > 127)
+                images[layer] = peer.label_of(colour[..., 0], colour[..., 1])
             for node in nodes:
                 scene.remove_node(node)
         scene.remove_node(camera)
@@ -93,45 +88,20 @@ def _material(texture: np.ndarray | None) -> pyrender.Material:
     )
 
 
-def write_fast_png(path: Path, pixels: np.ndarray) -> None:
-    """agrisim's own method, so that the tuned comparison is one of renderers."""
-    height, width = pixels.shape[:2]
-    rows = np.ascontiguousarray(pixels).reshape(height, -1)
-    filtered = np.insert(np.diff(rows, axis=0, prepend=np.uint8(0)), 0, 2, axis=1)
-    header = struct.pack(">IIBBBBB", width, height, 8, 2 if pixels.ndim == 3 else 0, 0, 0, 0)
-    with path.open("wb") as file:
-        file.write(b"\x89PNG\r\n\x1a\n")
-        for chunk in (b"IHDR" + header, b"IDAT" + isal_zlib.compress(filtered, 1), b"IEND"):
-            file.write(struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)))
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenes", type=Path)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("png", choices=["pillow", "isal"])
-    parser.add_argument("frames", type=int, nargs="+")
-    arguments = parser.parse_args()
+    options = peer.parser(__doc__)
+    options.add_argument("--pillow", action="store_true", help="write PNGs with Pillow's defaults")
+    arguments = options.parse_args()
 
-    peer = Peer(arguments.scenes)
+    renderer = Peer(arguments.scenes)
     scenes = {index: dict(np.load(arguments.scenes / f"{index}.npz")) for index in arguments.frames}
-    peer.render(scenes[arguments.frames[0]])  # compiles the shaders
-    print("ready", flush=True)
-    sys.stdin.readline()
+    renderer.render(scenes[arguments.frames[0]])  # compiles the shaders
+    write = _write_with_pillow if arguments.pillow else peer.write_fast_png
+    peer.time_frames(scenes, lambda index: renderer.render(scenes[index]), peer.saver(arguments.out, write))
 
-    started, saving = time.perf_counter(), 0.0
-    for index, data in scenes.items():
-        images = peer.render(data)
-        rendered = time.perf_counter()
-        for layer, pixels in images.items():
-            path = arguments.out / f"{index}_{layer}.png"
-            if arguments.png == "isal":
-                write_fast_png(path, pixels)
-            else:
-                Image.fromarray(pixels).save(path)
-        saving += time.perf_counter() - rendered
-    total = time.perf_counter() - started
-    print(json.dumps({"memory": total - saving, "disk": total}), flush=True)
+
+def _write_with_pillow(path: Path, pixels: np.ndarray) -> None:
+    Image.fromarray(pixels).save(path)
 
 
 if __name__ == "__main__":

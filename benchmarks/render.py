@@ -1,178 +1,205 @@
-"""agrisim beside pyrender, in one run: RGB, NIR and labels, to memory and to disk.
+"""agrisim beside pyrender and Blender, in one run: RGB, NIR and labels, to memory and to disk.
 
     ./run python benchmarks/render.py
 
-pyrender draws agrisim's own scenes, and a fixed yardstick scene that heavier plants can't slow. It is timed
-as it is usually run (one process, Pillow's PNGs) and tuned (a process a core, and agrisim's PNG method).
-The first run installs it into .venv-pyrender. Run it on an idle machine.
+The peers draw agrisim's own scenes, and pyrender a fixed yardstick scene too, which heavier plants can't
+slow. Every renderer warms up first, and has a process a core and agrisim's PNG method. pyrender is also timed
+as it is usually run: one process, and Pillow's PNGs. The first run installs the peers into .venv-pyrender and
+.venv-blender; Blender's wheel needs Python 3.11. Run it on an idle machine.
 """
 
+import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
-import time
-import venv
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import peer
 from measure import CHECKOUT, parser, print_table, recipe_of, render_command, run_agrisim
+from peer_pictures import LAYERS, draw_side_by_side, mask_agreement
 from peer_scenes import write_agrisim_scenes, write_yardstick_scenes
-from PIL import Image
 
-from agrisim import Recipe, Renderer
+from agrisim import Renderer
 from agrisim.batch.hardware import usable_cores, worker_environment
-from agrisim.datasets.codec import decode_layer, to_8_bit
 from agrisim.datasets.files import stem
-from agrisim.frame import PALETTE
+from agrisim.datasets.writer import encode_frame
+from agrisim.wording import counted
 
-LAYERS = ("rgb", "nir", "label")
-PEER_ENVIRONMENT = CHECKOUT / ".venv-pyrender"
-PICTURE = CHECKOUT / "out/pyrender.png"
+HERE = Path(__file__).parent
+# Each list is one `pip install`. pyrender needs NumPy 1, and a newer PyOpenGL than it pins.
+INSTALLS = {
+    "pyrender": [
+        "numpy<2 PyOpenGL==3.1.7 freetype-py imageio networkx pillow pyglet scipy six trimesh isal",
+        "--no-deps --no-warn-conflicts pyrender==0.1.45",
+    ],
+    "blender": ["bpy==5.0.1 isal"],
+}
 
 
-def install_pyrender() -> Path:
-    python, done = PEER_ENVIRONMENT / "bin/python", PEER_ENVIRONMENT / "installed"
+@dataclass
+class Timing:
+    name: str
+    scenes: str  # `same` or `yardstick`
+    out: Path
+    ms: np.ndarray  # a row for each frame: to memory, and to disk
+
+
+def peer_command(name: str) -> list[object]:
+    environment = CHECKOUT / f".venv-{name}"
+    python, done = environment / "bin/python", environment / "installed"
     if not done.exists():
-        venv.create(PEER_ENVIRONMENT, with_pip=True)
-        pip = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-        # pyrender needs NumPy 1, and a newer PyOpenGL than it pins.
-        needs = [
-            "numpy<2",
-            "PyOpenGL==3.1.7",
-            "freetype-py",
-            "imageio",
-            "networkx",
-            "pillow",
-            "pyglet",
-            "scipy",
-        ]
-        subprocess.run([*pip, *needs, "six", "trimesh", "isal"], check=True)
-        subprocess.run([*pip, "--no-deps", "--no-warn-conflicts", "pyrender==0.1.45"], check=True)
+        maker = shutil.which("python3.11") if sys.version_info[:2] != (3, 11) else None
+        subprocess.run([maker or sys.executable, "-m", "venv", environment], check=True)
+        for words in INSTALLS[name]:
+            pip = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+            if subprocess.run([*pip, *words.split()]).returncode:
+                sys.exit(f"cannot install {name}; --blender-scenes 0 leaves Blender out")
         done.touch()
-    return python
+    return [python, HERE / f"{name}_peer.py"]
 
 
-def time_together(command: list[object], frames: int, processes: int) -> dict[str, float]:
-    """Milliseconds a frame, over processes that warm up, start at once and share the frames."""
+def time_together(command: list[object], frames: int, processes: int) -> np.ndarray:
+    """Each frame's milliseconds of the whole machine, over processes that start at once and share the frames.
+
+    A frame's time is divided by the processes, as the idle end of a quicker share vanishes in a long run.
+    """
     processes = min(processes, frames)
     environment = {**os.environ, **(worker_environment(processes) if processes > 1 else {})}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    running = [
-        subprocess.Popen([*map(str, [*command, *range(number, frames, processes)])], env=environment, **pipes)
-        for number in range(processes)
-    ]
-    if not all(process.stdout.readline() for process in running):
-        sys.exit(f"failed: {command}")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    shares = ([*command, "--frames", *range(number, frames, processes)] for number in range(processes))
+    running = [subprocess.Popen([*map(str, share)], env=environment, **pipes) for share in shares]
+
+    def next_report(process: subprocess.Popen) -> list:
+        said = []
+        for line in process.stdout:
+            if line.startswith(peer.MARK):
+                return json.loads(line.removeprefix(peer.MARK))
+            said.append(line)
+        sys.exit(f"{''.join(said[-20:])}failed: {process.args}")
+
+    for process in running:
+        next_report(process)
     for process in running:
         print(file=process.stdin, flush=True)
-    results = [json.loads(process.communicate()[0]) for process in running]
-    # The mean, because the idle end of the quicker share would vanish in a long run.
-    return {key: 1000 * np.mean([result[key] for result in results]) / frames for key in results[0]}
+    seconds = sorted(row for process in running for row in next_report(process))
+    for process in running:
+        process.communicate()
+    return 1000 * np.array(seconds)[:, 1:] / processes
 
 
-def time_own_share(recipe: Recipe, indices: list[int], scratch: Path) -> None:
-    """agrisim's side of `time_together`. Unlike pyrender's, it includes building each scene."""
-    from agrisim.datasets.writer import encode_frame
+def time_own_share() -> None:
+    """agrisim's side of `time_together`. Unlike the peers', it includes building each scene."""
+    options = argparse.ArgumentParser()
+    for name in ("--own-share", "--preset", "--size"):
+        options.add_argument(name)
+    options.add_argument("--frames", type=int, nargs="+")
+    arguments = options.parse_args()
+    recipe, out = recipe_of(arguments), Path(arguments.own_share)
+    out.mkdir(exist_ok=True)
+
+    def save(index: int, frame: object) -> None:
+        for part, (suffix, content) in encode_frame(frame, (*LAYERS, "meta")).items():
+            (out / f"{index}_{part}{suffix}").write_bytes(content)
 
     with Renderer() as renderer:
-        for index in indices:  # shaders are compiled as scenes first need them
-            renderer.render(recipe.scene(seed=1, index=index), LAYERS)
-        print("ready", flush=True)
-        sys.stdin.readline()
-        started, saving = time.perf_counter(), 0.0
-        for index in indices:
-            frame = renderer.render(recipe.scene(seed=0, index=index), LAYERS)
-            rendered = time.perf_counter()
-            for part, (suffix, content) in encode_frame(frame, (*LAYERS, "meta")).items():
-                (scratch / f"{index}_{part}{suffix}").write_bytes(content)
-            saving += time.perf_counter() - rendered
-        total = time.perf_counter() - started
-    print(json.dumps({"memory": total - saving, "disk": total}))
+        # Shaders are compiled as scenes first need them, so warm up on all. Another field comes last, so
+        # that no timed frame follows itself.
+        for seed, index in [*((0, index) for index in arguments.frames), (1, 0)]:
+            renderer.render(recipe.scene(seed, index), LAYERS)
+        peer.time_frames(arguments.frames, lambda i: renderer.render(recipe.scene(0, i), LAYERS), save)
 
 
-def draw_comparison(dataset: Path, same: Path, yardstick: Path, frames: int) -> float:
-    """Save both renderers' pictures, and return how far their plant masks agree, as IoU."""
+def time_renderers(arguments: argparse.Namespace, work: Path) -> list[Timing]:
+    recipe, cores, scenes = recipe_of(arguments), usable_cores(), arguments.scenes
+    yardsticks, few = min(scenes, 4 * cores), min(scenes, arguments.blender_scenes)
+    pyrender, blender = peer_command("pyrender"), peer_command("blender") if few else []
+    write_agrisim_scenes(work / "same", recipe, scenes)
+    write_yardstick_scenes(work / "yardstick", recipe.size, yardsticks)
 
-    def strip(paths: list[Path]) -> np.ndarray:
-        rgb, nir, label = (to_8_bit(decode_layer(path)) for path in paths)
-        return np.hstack([rgb, np.dstack([nir] * 3), PALETTE[label]])
+    # Name, scenes, program, its options, frames and processes.
+    plans = [
+        ("pyrender, tuned", "same", pyrender, [], scenes, cores),
+        ("pyrender, as usual", "same", pyrender, ["--pillow"], scenes, 1),
+        ("pyrender, tuned", "yardstick", pyrender, [], yardsticks, cores),
+        ("pyrender, as usual", "yardstick", pyrender, ["--pillow"], yardsticks, 1),
+    ]
+    engines = {"EEVEE": arguments.eevee_samples, "Cycles": arguments.cycles_samples} if few else {}
+    for engine, samples in engines.items():
+        options = ["--engine", engine.lower(), "--samples", samples, "--threads", cores // min(cores, few)]
+        name = f"Blender {engine}, {counted(samples, 'sample')}"
+        plans.append((name, "same", blender, options, few, cores))
 
-    def ours(index: int) -> list[Path]:
-        return [dataset / layer / f"{stem(index)}.png" for layer in LAYERS]
+    own = [sys.executable, __file__, "--preset", arguments.preset, "--size", arguments.size]
+    timings = [
+        Timing(name, "same", work / "own", time_together([*own, "--own-share", work / "own"], scenes, count))
+        for name, count in (("agrisim", cores), ("agrisim, one process", 1))
+    ]
+    for name, folder, program, options, frames, processes in plans:
+        out = work / f"{name} {folder}"
+        ms = time_together([*program, work / folder, out, *options], frames, processes)
+        timings.append(Timing(name, folder, out, ms))
+    return timings
 
-    def theirs(folder: Path, index: int) -> list[Path]:
-        return [folder / f"{index}_{layer}.png" for layer in LAYERS]
 
-    PICTURE.parent.mkdir(exist_ok=True)
-    Image.fromarray(np.vstack([*map(strip, (ours(0), theirs(same, 0), theirs(yardstick, 0)))])).save(PICTURE)
-    masks = np.array([[decode_layer(p[-1]) > 0 for p in (ours(i), theirs(same, i))] for i in range(frames)])
-    return masks.all(axis=1).sum() / max(masks.any(axis=1).sum(), 1)
+def print_timings(timings: list[Timing], whole_ms: float) -> None:
+    ours, rows = timings[0], []
+    for timing in timings:
+        (memory, disk), frames = timing.ms.mean(axis=0), len(timing.ms)
+        same = timing.scenes == "same"
+        our_memory, our_disk = ours.ms[:frames].mean(axis=0) if same else (ours.ms[:, 0].mean(), whole_ms)
+        times = f"{memory:.0f}", f"{disk:.0f}", f"{memory / our_memory:.1f}×", f"{disk / our_disk:.1f}×"
+        agreement = f"{mask_agreement(ours.out, timing.out, frames):.2f}" if same else ""
+        rows.append((timing.name, f"{frames} {timing.scenes}", *times, agreement))
+    header = "Renderer", "Scenes", "ms to memory", "ms to disk", "Ratio, memory", "Ratio, disk", "Mask IoU"
+    print_table(header, *rows)
+    print("Ratios are to agrisim on just the same scenes. The yardstick's to disk is to the whole command.")
+    print("Plant masks differ most by lens distortion, which the peers lack.")
 
 
 def main() -> None:
     options = parser(__doc__, frames=1034)
-    options.add_argument("--scenes", type=int, default=24, help="frames that both renderers draw (24)")
-    options.add_argument("--own-share", nargs="+", help="internal")
+    options.add_argument("--scenes", type=int, default=16, help="scenes that pyrender draws too (16)")
+    options.add_argument("--blender-scenes", type=int, default=4, help="of them, Blender's; 0 for none (4)")
+    options.add_argument("--eevee-samples", type=int, default=1, help="(1; Blender's own default is 64)")
+    options.add_argument("--cycles-samples", type=int, default=4, help="not denoised (4)")
+    options.add_argument("--picture", type=Path, default=CHECKOUT / "out/peers.jpg", help="(out/peers.jpg)")
     arguments = options.parse_args()
-    recipe, scenes, cores = recipe_of(arguments), min(arguments.scenes, arguments.frames), usable_cores()
-    if arguments.own_share:
-        scratch, *indices = arguments.own_share
-        return time_own_share(recipe, [*map(int, indices)], Path(scratch))
-
-    peer = [install_pyrender(), Path(__file__).with_name("pyrender_peer.py")]
     with Renderer() as renderer:
-        print(f"{arguments.preset}, {arguments.size}, {cores} cores, {renderer.name}\n", flush=True)
+        print(f"{arguments.preset}, {arguments.size}, {usable_cores()} cores, {renderer.name}\n", flush=True)
+
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
-        same, yardstick, dataset = work / "same", work / "yardstick", work / "dataset"
-        yardsticks = min(scenes, 4 * cores)
-        write_agrisim_scenes(same, recipe, scenes)
-        write_yardstick_scenes(yardstick, recipe.size, yardsticks)
+        timings = time_renderers(arguments, work)
+        shown = [timing for timing in timings if not timing.name.endswith(("as usual", "one process"))]
+        shown.sort(key=lambda timing: timing.scenes)
+        captions = (t.name.replace("tuned", f"{t.scenes} scene") for t in shown)
+        draw_side_by_side(dict(zip(captions, (t.out for t in shown), strict=True)), arguments.picture)
 
         first_frame = Path("meta", f"{stem(0)}.json")  # a frame's last file
         no_cache = {**os.environ, "MESA_SHADER_CACHE_DIR": str(work / "cache")}
-        cold = run_agrisim(
-            *render_command(arguments, work / "cold", 2 * cores),
-            watch=work / "cold" / first_frame,
-            env=no_cache,
+        cold, full = (
+            run_agrisim(*render_command(arguments, out, frames), watch=out / first_frame, env=environment)
+            for out, frames, environment in (
+                (work / "cold", min(2 * usable_cores(), arguments.frames), no_cache),
+                (work / "full", arguments.frames, None),
+            )
         )
-        full = run_agrisim(*render_command(arguments, dataset, arguments.frames), watch=dataset / first_frame)
-        whole = 1000 * full.seconds / arguments.frames
+        whole_ms = 1000 * full.seconds / arguments.frames
+        print_timings(timings, whole_ms)
 
-        own = [
-            sys.executable,
-            __file__,
-            "--preset",
-            arguments.preset,
-            "--size",
-            arguments.size,
-            "--own-share",
-            work,
-        ]
-        alone, ours = (time_together(own, scenes, processes) for processes in (1, cores))
-        rows = [
-            ("agrisim, a process a core", "same", f"{ours['memory']:.0f}", f"{ours['disk']:.0f}", "", ""),
-            ("agrisim, one process", "same", f"{alone['memory']:.0f}", f"{alone['disk']:.0f}", "", ""),
-            (f"`agrisim render --n {arguments.frames}`, start to end", "new", "", f"{whole:.0f}", "", ""),
-        ]
-        for folder, frames, our_disk in ((same, scenes, ours["disk"]), (yardstick, yardsticks, whole)):
-            for name, png, processes in (("as usual", "pillow", 1), ("tuned", "isal", cores)):
-                memory, disk = time_together([*peer, folder, folder, png], frames, processes).values()
-                ratios = (f"{memory / ours['memory']:.1f}×", f"{disk / our_disk:.1f}×")
-                rows.append((f"pyrender, {name}", folder.name, f"{memory:.0f}", f"{disk:.0f}", *ratios))
-        agreement = draw_comparison(dataset, same, yardstick, scenes)
-
-    print_table(("Renderer", "Scenes", "ms to memory", "ms to disk", "Ratio, memory", "Ratio, disk"), *rows)
-    print("Ratios are to agrisim's first row, but the yardstick's to disk is to the whole command.")
-    print(f"{arguments.frames:,} frames in {full.seconds:.1f} s, at most {full.peak_mb:.0f} MB a process.")
     print(
-        f"First frame on disk: {full.first_frame:.2f} s; {cold.first_frame:.2f} s with an empty shader cache."
+        f"`agrisim render --n {arguments.frames}`, start to end: {full.seconds:.1f} s, "
+        f"{whole_ms:.0f} ms a frame, at most {full.peak_mb:.0f} MB a process.",
+        f"First frame on disk: {full.first_frame:.2f} s; {cold.first_frame:.2f} s with no shader cache.",
+        f"Pictures: {arguments.picture}",
+        sep="\n",
     )
-    print(f"Plant masks of the {scenes} same scenes agree with IoU {agreement:.2f}.")
-    print(f"They differ most by lens distortion, which pyrender lacks. Pictures: {PICTURE}")
 
 
 if __name__ == "__main__":
-    main()
+    time_own_share() if "--own-share" in sys.argv else main()

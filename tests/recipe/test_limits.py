@@ -74,6 +74,11 @@ def test_alias_bombs(capped, tmp_path, option, content, named):
     [
         ("weeds.per_m2=3000 camera.height=200", "the limit is 1,000,000"),
         ("weeds.per_m2=3000 survey.pattern=drone survey.frames=2000 survey.lanes=100", "the limit is"),
+        ("weeds.per_m2=3000 camera.height=3 camera.tilt=0 weeds.stage=9 weeds.old=1", "the limit is"),
+        (
+            "weeds.per_m2=1000 camera.height=0.2 weeds.stage=39 weeds.size=5 weeds.size_spread=0",
+            "the limit is",
+        ),
         ("a." * 3000 + "a=1", "nested deeper"),
         ("weeds.per_m2=0x" + "f" * 9000, "too long"),
         ("camera.image_width=8192 camera.image_height=8192", "of memory"),
@@ -82,6 +87,13 @@ def test_alias_bombs(capped, tmp_path, option, content, named):
 )
 def test_huge_settings(capped, assignments, named):
     assert named in capped(*RENDER, *(f"--set={assignment}" for assignment in assignments.split()))
+
+
+def test_huge_leaves(capped, tmp_path):
+    names = [f"herb{number}.yaml" for number in range(64)]
+    for name in names:
+        (tmp_path / name).write_text(f"shapes: [{'{pixels: 1024, width: 1.2},' * 4}]\nlengths: {{1: 0.05}}")
+    assert "pixels" in capped(*RENDER, f"--set=weeds.species={dict.fromkeys(names, 1)}")
 
 
 @pytest.mark.parametrize(("kind", "side"), [("leaves", 60_000), ("soil", 12_000)])
