@@ -20,6 +20,7 @@ from agrisim.learn.bonnet import STRIDE, Bonnet
 from agrisim.learn.inputs import Inputs, resize
 
 FORMAT = 1
+_WRITER = "agrisim train"
 _TILE = 1536
 _MARGIN = 256  # Context around a tile. Pixels farther off have next to no influence.
 
@@ -35,9 +36,9 @@ def save_tensors(path: Path, tensors: dict[str, torch.Tensor], facts: dict[str, 
         file.write(safetensors.torch.save(plain, {"agrisim": json.dumps({"format": FORMAT} | facts)}))
 
 
-def load_tensors(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
+def load_tensors(path: Path, writer: str = _WRITER) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
     if not path.is_file():
-        raise AgrisimError(f"there is no model at {path}: give what `agrisim train --out` wrote")
+        raise AgrisimError(f"there is no model at {path}: give what `{writer} --out` wrote")
     try:
         with safetensors.safe_open(path, "pt") as file:
             facts = json.loads(file.metadata()["agrisim"])
@@ -45,11 +46,11 @@ def load_tensors(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
                 raise AgrisimError(f"{path} has format {facts['format']}, from a newer agrisim: upgrade")
             return {name: file.get_tensor(name) for name in file.keys()}, facts  # noqa: SIM118
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError):
-        raise _not_a_model(path) from None
+        raise _not_a_model(path, writer) from None
 
 
-def _not_a_model(path: Path) -> AgrisimError:
-    return AgrisimError(f"{path} is damaged or not an agrisim model: give what `agrisim train --out` wrote")
+def _not_a_model(path: Path, writer: str = _WRITER) -> AgrisimError:
+    return AgrisimError(f"{path} is damaged or not an agrisim model: give what `{writer} --out` wrote")
 
 
 @dataclass

@@ -41,6 +41,7 @@ class Plan:
     test: Dataset
     data: list[str]  # How each folder was read.
     notes: list[str]  # What is done, in sentences.
+    title: str = "How good is the synthetic data?"
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def plan_comparison(real: Dataset, synthetic: list[Dataset], options: Options) -
     usual = [bands for bands in INDEX_NAMES if _mostly_has(real, bands)]
     band_sets = list(dict.fromkeys(usual + asked))
     # Every arm learns from, and is tested on, the same real frames.
-    real = _split_real(
+    real = split_real(
         real.with_bands(sorted({b for bands in band_sets or [("rgb",)] for b in bands})), options
     )
     held_back = list(real.splits)[-1]
@@ -76,7 +77,7 @@ def plan_comparison(real: Dataset, synthetic: list[Dataset], options: Options) -
 
     name = options.schedule or ("paper" if options.paper_protocol else "quick")
     schedule = Schedule.named(name, _PAPER_FRAMES["train"], options.steps)
-    inputs = _common_scale(frames.train, schedule, options)
+    inputs = common_scale(frames.train, schedule, options)
     data = [line for dataset in (real, *sets.values()) for line in dataset.describe()]
     arms: list[Arm] = []
     for bands in band_sets:
@@ -93,14 +94,16 @@ def plan_comparison(real: Dataset, synthetic: list[Dataset], options: Options) -
             arms.append(replace(arm, wanted=wanted))
     order = {name: place for place, name in enumerate(dict.fromkeys(arm.name for arm in arms))}
     arms.sort(key=lambda arm: (arm.kind == "baseline", arm.on_curve_only, order[arm.name]))
-    return Plan(arms, test, data, _notes(test, held_back, sets, inputs, schedule, options))
+    notes = describe_plan(test, held_back, sets, inputs, schedule, options)
+    notes[0] += " Synthetic arms use no real label."
+    return Plan(arms, test, data, notes)
 
 
 def _mostly_has(dataset: Dataset, bands: tuple[str, ...]) -> bool:
     return 2 * sum(set(bands) <= set(sample.bands) for sample in dataset.samples) > len(dataset)
 
 
-def _split_real(real: Dataset, options: Options) -> Dataset:
+def split_real(real: Dataset, options: Options) -> Dataset:
     if not options.paper_protocol:
         real = real if len(real.splits) > 1 or "test" in real.splits else real.in_blocks()
         if list(real.splits) == ["train"]:
@@ -132,7 +135,7 @@ def _named(datasets: list[Dataset]) -> dict[str, Dataset]:
     return {"/".join(path.parts[-depth:]): dataset for path, dataset in paths.items()}
 
 
-def _common_scale(real: Dataset, schedule: Schedule, options: Options) -> Inputs:
+def common_scale(real: Dataset, schedule: Schedule, options: Options) -> Inputs:
     inputs = Inputs.suited_to(real, (), schedule.is_paper)
     if options.footprint is None:
         return inputs.rescaled(real, options.long_side, options.resolution)
@@ -195,13 +198,13 @@ def _arms(
         )
 
 
-def _notes(
+def describe_plan(
     test: Dataset, split: str, sets: dict[str, Dataset], inputs: Inputs, schedule: Schedule, options: Options
 ) -> list[str]:
     kept = "its best checkpoint, if it has validation frames" if schedule.is_paper else "its last weights"
     notes = [
         f"Each network trains for {schedule.steps} steps of {schedule.batch} examples "
-        f"on the {schedule.name} schedule and keeps {kept}. Synthetic arms use no real label.",
+        f"on the {schedule.name} schedule and keeps {kept}.",
         f"All are tested on the same {len(test)} real frames (the {split} split), at full resolution.",
         f"Real frames are {inputs.describe_scale(test.mm_per_pixel)}.",
     ]

@@ -50,6 +50,7 @@ class Arm:
     synthetic: str | None = None  # The name of its synthetic set.
     on_curve_only: bool = False
     wanted: bool = True  # Otherwise it is reported only if an earlier run left its results.
+    augmented_share: float = 0.0  # Of each batch: made from real frames, but not counted as real.
 
     @property
     def bands(self) -> str:

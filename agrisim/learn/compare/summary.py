@@ -44,7 +44,7 @@ def _row(arm: Arm, runs: list[dict[str, Any]]) -> dict[str, Any]:
         "kind": arm.kind,
         "synthetic": arm.synthetic,
         "real_images": arm.real_images,
-        "real_share": 100 * arm.job.real_share if isinstance(arm.job, Job) else None,
+        "real_share": 100 * (arm.job.real_share - arm.augmented_share) if isinstance(arm.job, Job) else None,
         "on_curve_only": arm.on_curve_only,
         "scores": {name: _spread([scores[name] for scores in flat]) for name in flat[0]},
         "runs": [{name: value for name, value in run.items() if name != "pictures"} for run in runs],
@@ -74,6 +74,7 @@ def summarise(plan: Plan, results: Results) -> dict[str, Any]:
         row["nir_gain"] = _against(row, without_nir, lambda a, b: a - b)
     return {
         "format": FORMAT,
+        "title": plan.title,
         "test_images": len(plan.test),
         "data": plan.data,
         "notes": plan.notes,
