@@ -1,0 +1,1 @@
+"""Shape-and-style augmentation (Fawakherji et al. 2024): real frames whose crops are generated."""
