@@ -1,5 +1,6 @@
 """Replacing the crops of a real frame, and its labels with them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -14,7 +15,7 @@ from agrisim.frame import CROP, SOIL
 
 Square = tuple[int, int, int]  # Left, top and side.
 
-_DONORS = 12
+_DONORS = 24
 _GRAIN = 1 / 12  # Of a patch's side. Soil detail finer than this comes from the frame, not the generator.
 
 
@@ -69,7 +70,7 @@ class Composer:
     def compose(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         image, label = self._image.copy(), self._label.copy()
         sites, painter = self._sites, self._painter
-        shapes = self._shapes.draw(len(sites), rng) if self._shapes and sites else [None] * len(sites)
+        shapes = self._draw_shapes(rng)
         covers = [_cover(site, shape, rng) for site, shape in zip(sites, shapes, strict=True)]
         styles = painter.random_styles(len(sites), rng)
         # Every old plant goes before any new one comes, or erasing one would cut into its new neighbour.
@@ -84,7 +85,7 @@ class Composer:
                 self._at_full_size(tones, site)
                 for tones in painter.paint(as_condition(wanted, painter.side), chosen)
             )
-            crops.append(crop)
+            crops.append(crop * np.array(painter.gans.record.crop_gain or 1, np.float32))
             if soil:
                 self._erase(image, site, soil[0], remaining == SOIL, cover, rng)
         for site, cover, crop in zip(sites, covers, crops, strict=True):
@@ -92,6 +93,14 @@ class Composer:
             frame, patch = _overlap(site.window, label.shape)
             label[frame][cover[patch] > 0.5] = CROP
         return image, label
+
+    def _draw_shapes(self, rng: np.random.Generator) -> Sequence[np.ndarray | None]:
+        """The stoutest outline goes to the stoutest plant: a seedling's would make a blob of a large one."""
+        if not self._shapes or not self._sites:
+            return [None] * len(self._sites)
+        shapes = sorted(self._shapes.draw(len(self._sites), rng), key=lambda shape: float(shape.mean()))
+        bulks = [len(site.plant.pixels) / site.plant.radius**2 for site in self._sites]
+        return [shapes[rank] for rank in np.argsort(np.argsort(bulks))]
 
     def _at_full_size(self, tones: np.ndarray, site: _Site) -> np.ndarray:
         pixels = to_side(from_tones(tones, self._level), site.plant.square[2])
@@ -114,22 +123,23 @@ class Composer:
         base = _smoothed(painted, bare, grain)
         base += _smoothed(real - base, around, grain)
         alpha = np.maximum(cv2.blur(site.erased.astype(np.float32), (site.rim // 2 | 1,) * 2) * 1.5, site.own)
-        filling = base * self._soil_grain(site.window, grain, rng)
+        filling = base * self._soil_grain(site, grain, rng)
         if around[::2, ::2].any():  # Sunlit crumbs from a shadow's edge would otherwise glare.
             filling = np.minimum(filling, np.quantile(real[::2, ::2][around[::2, ::2]], 0.99, axis=0))
         _blend(image, site.window, filling, alpha.clip(0, 1) * soil)
 
-    def _soil_grain(self, window: Square, grain: float, rng: np.random.Generator) -> np.ndarray:
+    def _soil_grain(self, site: _Site, grain: float, rng: np.random.Generator) -> np.ndarray:
         """The fine relief of the barest soil nearby, as a factor.
 
         Generated soil is smoother than the real soil beside it, and would show the old plant's outline.
         """
-        left, top, side = window
+        left, top, side = site.window
         farthest = np.maximum(np.array(self._label.shape[::-1]) - side, 0)
-        corners = np.add((left, top), rng.integers(-2 * side, 2 * side, (_DONORS, 2))).clip(0, farthest)
-        x, y = min(
-            corners, key=lambda c: np.count_nonzero(self._label[c[1] : c[1] + side, c[0] : c[0] + side])
-        )
+        corners = np.add((left, top), rng.integers(-3 * side, 3 * side, (_DONORS, 2))).clip(0, farthest)
+        rows, columns = np.argwhere(site.erased)[::5].T
+        height, width = self._label.shape
+        beneath = self._label[(corners[:, 1:] + rows) % height, (corners[:, :1] + columns) % width]
+        x, y = corners[np.count_nonzero(beneath, axis=1).argmin()]
         pixels = cut(self._image, (x, y, side)).astype(np.float32)
         plants = _grown((cut(self._label, (x, y, side)) != SOIL).view(np.uint8), 2 + side // 64).view(bool)
         relief = pixels / np.maximum(_smoothed(pixels, ~plants, grain), 1)

@@ -34,6 +34,7 @@ class Record:
     seconds: float = 0.0
     curves: dict[str, list[dict[str, float]]] = field(default_factory=lambda: {"shape": [], "style": []})
     cover: tuple[float, float] = (0.0, 1.0)  # The least and most of its patch that a training plant fills.
+    crop_gain: list[float] = field(default_factory=list)  # Brings painted crops to the real ones' colour.
     shapes: dict[str, float] = field(default_factory=dict)  # Their variety and novelty.
     seen: list[str] = field(default_factory=list)  # Fingerprints of the frames, to refuse them in a test.
 
@@ -71,6 +72,8 @@ class Gans(nn.Module):
                 gans = cls(SIZES[facts["size"]], bands, facts["channels"])
             gans.load_state_dict({name: tensors[name] for name in gans.state_dict()})
             gans.record = TypeAdapter(Record).validate_python(facts["record"])
+            if len(gans.record.crop_gain) not in (0, gans.channels):
+                raise ValueError("gain")
         except (KeyError, TypeError, ValueError, RuntimeError):
             raise AgrisimError(f"{path} is damaged or holds no GANs: give what `{WRITER}` wrote") from None
         return gans

@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from filelock import FileLock, Timeout
 
-from agrisim.augment.grids import shape_grid, style_grid
 from agrisim.augment.model import WRITER, Gans, Record, gans_path
 from agrisim.augment.patches import Patches, cut_patches
 from agrisim.augment.perceptual import PerceptualLoss
+from agrisim.augment.samples import crop_gain, shape_grid, style_grid
 from agrisim.augment.shapes import GeneratedShapes, measure_shapes
 from agrisim.augment.sizes import Size
 from agrisim.augment.sources import refuse_writing_into
@@ -154,7 +154,7 @@ class _Run:
         with torch.random.fork_rng(devices=[]):
             self._train("shape", job.shape_steps, shape, shape_step, shape_grid)
             self._train("style", job.style_steps, style, style_step, style_grid)
-        gans.eval()
+        gans.record.crop_gain = crop_gain(gans.eval(), patches)
         with contextlib.suppress(AgrisimError):  # Without usable outlines, style alone still works.
             drawn = GeneratedShapes(gans).draw(_MEASURED_SHAPES, np.random.default_rng(0))
             gans.record.shapes = measure_shapes(np.stack(drawn), patches.outlines)

@@ -1,4 +1,4 @@
-"""Pictures that show how training goes. Each draws the same samples, so that they can be compared."""
+"""Samples that show how training goes. They are the same each time, so that they can be compared."""
 
 import numpy as np
 import torch
@@ -8,8 +8,10 @@ from agrisim.augment.patches import Patches, from_tones
 from agrisim.augment.shapes import raw_shapes
 from agrisim.augment.spade import one_hot
 from agrisim.augment.steps import computing
+from agrisim.frame import CROP
 
 _COLUMNS = 12
+_GAIN_PATCHES = 100
 
 
 def shape_grid(gans: Gans, patches: Patches) -> np.ndarray:
@@ -40,3 +42,16 @@ def style_grid(gans: Gans, patches: Patches) -> np.ndarray:
     levels = [patches.level[view] * max(1.0, 0.35 / patches.level[view].mean()) for view in views]
     pictures = [from_tones(tones[..., view], level) for view, level in zip(views, levels, strict=True)]
     return (255 * np.vstack(pictures).clip(0, 1)).astype(np.uint8)
+
+
+@torch.inference_mode()
+def crop_gain(gans: Gans, patches: Patches) -> list[float]:
+    """For each channel, the mean of real crops over that of painted ones."""
+    rng, sums = np.random.default_rng(0), np.zeros((2, gans.channels))
+    for tones, labels in zip(patches.tones[:_GAIN_PATCHES], patches.labels, strict=False):
+        z = torch.from_numpy(rng.standard_normal((1, gans.size.style.latent), np.float32)).to(gans.device)
+        with computing(gans.style_generator):
+            painted = gans.style_generator(z, one_hot(torch.from_numpy(labels[None]).to(gans.device)))
+        both = np.stack([tones, painted[0].permute(1, 2, 0).cpu().numpy()])
+        sums += from_tones(both[:, labels == CROP], patches.level).clip(0, 1).sum(1)
+    return ((sums[0] + 1) / (sums[1] + 1)).tolist()
