@@ -64,3 +64,13 @@ def cut_leaves(image: np.ndarray, label: np.ndarray, bands: np.ndarray) -> Itera
                 cv2.warpAffine(bands[box], upright, size, borderMode=cv2.BORDER_REPLICATE),
                 (cv2.warpAffine(blade, upright, size) > 127).view(np.uint8),
             )
+
+
+def with_stalk(blade: Cutout) -> Cutout:
+    """A leaf texture starts at the stem, so a blade gets a plain stalk in its own colour."""
+    bands, solid = (np.concatenate([part, np.zeros_like(part[: len(part) // 4])]) for part in blade)
+    y, x = np.nonzero(solid)
+    half, middle = max(round(0.07 * np.ptp(x)), 1), round(x[y == y.max()].mean())
+    stalk = np.s_[y.max() : y.max() + np.ptp(y) // 5, max(middle - half, 0) : middle + half + 1]
+    bands[stalk], solid[stalk] = np.quantile(bands[y, x], 0.7, axis=0), 1
+    return bands, solid

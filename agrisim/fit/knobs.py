@@ -11,6 +11,7 @@ from agrisim.scene.plantings import age_at, stage_at
 
 _SOIL = Aspect.SOIL_TONE | Aspect.SOIL_COLOUR | Aspect.SOIL_TEXTURE | Aspect.SOIL_NIR
 _RELIEF = Aspect.SOIL_TONE | Aspect.SOIL_TEXTURE | Aspect.SOIL_NIR
+_FINE = Aspect.SOIL_TEXTURE | Aspect.EDGES
 _LEAVES = Aspect.CROP_COLOUR | Aspect.WEED_COLOUR
 _HUES = Aspect.SOIL_COLOUR | _LEAVES
 _NIR = Aspect.SOIL_NIR | Aspect.LEAF_NIR
@@ -90,16 +91,16 @@ KNOBS = (
     Knob("light.colour_pools", 0.1, 0.12, (0, 0.7), 0.08, Aspect.EVENNESS),
     Knob("sensor.exposure", 0.3, 0.7, (-4, 3), 0.25, _TONE),
     Knob("sensor.band_exposure", -0.3, 0.6, (-4, 3), 0.25, _NIR),
-    Knob("sensor.gamma", 1.9, 0.3, (1, 2.6), 0.04, _TONE, LOG),
+    Knob("sensor.gamma", 1.8, 0.4, (1, 2.6), 0.04, _TONE, LOG),
     Knob("sensor.contrast", 0.7, 0.55, (0, 2), 0.25, _TONE),
     Knob("sensor.flare", 0.006, 0.015, (0, 0.1), 0.004, _TONE),
     Knob("sensor.warmth", 0, 0.15, (-0.8, 0.8), 0.07, _HUES),
     Knob("sensor.tint", 0, 0.08, (-0.5, 0.5), 0.04, _HUES),
     Knob("sensor.saturation", 0.95, 0.2, (0.4, 2), 0.12, _HUES, LOG),
     Knob("sensor.vignetting", 0.15, 0.18, (0, 0.8), 0.1, Aspect.EVENNESS | Aspect.SOIL_TONE),
-    Knob("sensor.blur", 0.6, 0.35, (0.25, 3), 0.15, Aspect.SOIL_TEXTURE | Aspect.SOIL_TONE | _SIZES, LOG),
-    Knob("sensor.sharpen", 0.5, 0.55, (0, 2.5), 0.35, Aspect.SOIL_TEXTURE | Aspect.SOIL_TONE),
-    Knob("sensor.noise", 0.005, 0.7, (0.0005, 0.06), 0.5, Aspect.SOIL_TEXTURE, LOG),
+    Knob("sensor.blur", 0.6, 0.35, (0.25, 3), 0.15, _FINE | Aspect.SOIL_TONE | _SIZES, LOG),
+    Knob("sensor.sharpen", 0.5, 0.55, (0, 2.5), 0.35, _FINE | Aspect.SOIL_TONE),
+    Knob("sensor.noise", 0.005, 0.7, (0.0005, 0.06), 0.5, _FINE, LOG),
 )
 
 

@@ -28,6 +28,7 @@ class Aspect(Flag):
     SOIL_TEXTURE = auto()
     EVENNESS = auto()
     SHADOWS = auto()
+    EDGES = auto()
     CROP_SIZE = auto()
     WEED_SIZE = auto()
     CROP_COLOUR = auto()
@@ -51,7 +52,7 @@ def measure(image: np.ndarray, rows: Rows, row_reach: float) -> Measures:
     plants = find_plants(plant_index(image))
     soil = 1 - cv2.dilate(plants, disc(2))
     light = cv2.transform(image[..., :3].astype(np.float32), _LUMA) + np.float32(_BLACK)
-    found = _plants(image, light, plants, rows, row_reach)
+    found = _plants(image, light, plants, rows, row_reach) | _edges(light)
     if soil.mean() > 0.03:
         found |= _soil_colours(image, light, soil) | _textures(image, light, soil) | _shadows(light, soil)
     return found
@@ -114,6 +115,15 @@ def _textures(image: np.ndarray, light: np.ndarray, soil: np.ndarray) -> Measure
             found[Measure("dark corners", Aspect.EVENNESS, 0.02)] = _falloff(coarse[..., 0], layers[..., 2])
         fine, weight = coarse, layers[..., 2]
     return found
+
+
+def _edges(light: np.ndarray) -> Measures:
+    """How much more blur flattens the strongest edges. Contrast alone takes smooth soil for blur."""
+    steepest = []
+    for image in (light, cv2.GaussianBlur(light, (7, 7), 1.2)):
+        slope = cv2.magnitude(image[1::2, 1:] - image[1::2, :-1], image[1::2, 1:] - image[:-1:2, 1:])
+        steepest.append(np.quantile(slope, (0.999, 0.9998)).mean() + 0.1)
+    return {Measure("sharpness", Aspect.EDGES, 0.015): math.log(steepest[0] / steepest[1])}
 
 
 def _falloff(light: np.ndarray, weight: np.ndarray) -> float:

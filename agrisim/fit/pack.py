@@ -16,7 +16,7 @@ from agrisim.render.undevelop import optics_of, undevelop
 from agrisim.scene.scene import Scene
 from agrisim.scene.textures.photos import METRES_PER_PIXEL, PHOTO_GAMMA
 
-_MOST_WEED_PIXELS, _MOST_LEAVES = 12_000_000, 100  # what a texture atlas holds with ease
+_MOST_WEED_PIXELS, _MOST_WEEDS, _MOST_LEAVES = 12_000_000, 1000, 100  # what a pack holds with ease
 _FEWEST_LEAVES = 5
 _FILTER_VARIANCE = 0.4  # square pixels
 
@@ -67,10 +67,11 @@ class Pack:
                 weeds += cutouts.cut_weeds(image, label, reflectance)
                 leaves += cutouts.cut_leaves(image, label, reflectance)
         zoom = metres_per_pixel / METRES_PER_PIXEL
+        weeds = weeds[:: 1 + len(weeds) // _MOST_WEEDS]
         room = np.cumsum([solid.size * zoom**2 for _, solid in weeds]) < _MOST_WEED_PIXELS
         leaves = leaves[:_MOST_LEAVES] if len(leaves) >= _FEWEST_LEAVES else []
         self._save_cutouts("weeds", weeds[: room.sum()], zoom)
-        self._save_cutouts("leaves", leaves, 2)
+        self._save_cutouts("leaves", map(cutouts.with_stalk, leaves), 2)
         return int(room.sum()), len(leaves)
 
     def _save_cutouts(self, kind: str, pieces: Iterable[cutouts.Cutout], zoom: float) -> None:

@@ -159,7 +159,8 @@ def _settings(
         ends = [stage.value(side * stage.margin / stage.doubt) for side in (-1, 1)]
         settings["crop.stage"], remarks["crop.stage"] = ends, "given"
     if album.nir_shift is not None and album.nir_scale is not None:
-        settings["sensor.band_shift"] = [0.3, min(1.5 * album.nir_shift + 1, 30)]
+        # Parallax moves plants further than the soil on which the offset was measured.
+        settings["sensor.band_shift"] = [0.5, min(1.5 * album.nir_shift + 2.7, 30)]
         settings["sensor.band_scale"] = np.clip(album.nir_scale + np.array([-0.003, 0.003]), 0.95, 1.05)
         remarks |= dict.fromkeys(("sensor.band_shift", "sensor.band_scale"), "measured")
     elif album.has_nir:
