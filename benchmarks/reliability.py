@@ -48,6 +48,12 @@ def wait_for(condition: Callable[[], object], *runs: psutil.Popen) -> None:
         time.sleep(0.002)
 
 
+def own_mb(process: psutil.Process) -> float:
+    """Without the pages of libraries, which the system may take back at any time and so hide a leak."""
+    memory = process.memory_info()
+    return (memory.rss - getattr(memory, "shared", 0)) / 1e6
+
+
 def soak(arguments: argparse.Namespace, work: Path) -> bool:
     out, frames = work / "set", arguments.frames or 10_340
     run = start(
@@ -63,9 +69,7 @@ def soak(arguments: argparse.Namespace, work: Path) -> bool:
                 children = run.children()
                 workers.update(child.pid for child in children)
                 if 0 < done < frames:
-                    tenths[10 * done // frames].append(
-                        sum(p.memory_info().rss for p in (run, *children)) / 1e6
-                    )
+                    tenths[10 * done // frames].append(sum(map(own_mb, (run, *children))))
             time.sleep(0.25)
     finally:
         kill_group(run)
@@ -75,7 +79,7 @@ def soak(arguments: argparse.Namespace, work: Path) -> bool:
     medians = [statistics.median(samples) for samples in tenths]
     print_table(
         ("Tenth of the run", *range(1, 11)),
-        ("Median MB, all processes", *(f"{median:.0f}" for median in medians)),
+        ("Median private MB, all processes", *(f"{median:.0f}" for median in medians)),
         ("Most MB", *(f"{max(samples):.0f}" for samples in tenths)),
     )
     # The first tenth is left out: the driver is still compiling the shaders of rarer settings.
@@ -120,7 +124,7 @@ def kills(arguments: argparse.Namespace, work: Path) -> bool:
                 time.sleep(rng.uniform(0, 0.2))  # its workers are on their own meanwhile
             else:
                 victim = "everything"
-            tally[victim] += 1
+            tally[f"of {victim}"] += 1
             tally["with two runs on the folder"] += len(runs) - 1
         finally:
             for run in runs:
@@ -135,7 +139,7 @@ def kills(arguments: argparse.Namespace, work: Path) -> bool:
     differing = sum(
         not filecmp.cmp(out / name, work / "whole" / name, shallow=False) for name in found & wanted
     )
-    print(f"{arguments.kills} kills:", ", ".join(f"{count} {kind}" for kind, count in tally.most_common()))
+    print(f"{arguments.kills} kills.", ", ".join(f"{kind}: {count}" for kind, count in sorted(tally.items())))
     print(f"They left {survived} of {frames} frames of {arguments.size}. After resuming, `check` is clean.")
     print(
         f"Against the {len(wanted):,} files of an undisturbed run: "

@@ -80,6 +80,8 @@ def time_together(command: list[object], frames: int, processes: int) -> np.ndar
             if line.startswith(peer.MARK):
                 return json.loads(line.removeprefix(peer.MARK))
             said.append(line)
+            if "Shadow buffer full" in line:  # EEVEE would look faster than it is
+                print(line, end="", file=sys.stderr)
         sys.exit(f"{''.join(said[-20:])}failed: {process.args}")
 
     for process in running:
