@@ -162,9 +162,9 @@ def main() -> None:
     blender = Peer(arguments.scenes, arguments.engine, arguments.samples, arguments.threads)
     loaded = {index: dict(np.load(arguments.scenes / f"{index}.npz")) for index in arguments.frames}
     scenes = {index: (data, blender.build(data)) for index, data in loaded.items()}
-    # Small renders compile every material's shaders and upload its textures. They get meshes of their own,
-    # so that no timed render finds its geometry prepared.
-    blender.scene.render.resolution_percentage = 10
+    # Warm up once for each set of materials, with meshes that no timed render then finds prepared. EEVEE
+    # leaves some of its shaders uncompiled until it renders at full size.
+    blender.scene.render.resolution_percentage = 100 if arguments.engine == "eevee" else 10
     for data in {tuple(data): data for data in loaded.values()}.values():
         blender.render(data, blender.build(data))
     blender.scene.render.resolution_percentage = 100
