@@ -14,6 +14,7 @@ from PIL import ExifTags, Image
 from agrisim.datasets.read.images import decoding, image_size, images_in, read_band, subfolders
 from agrisim.datasets.read.layouts import SPLIT_FOLDERS, find_parts
 from agrisim.errors import AgrisimError
+from agrisim.wording import counted
 
 FEWEST, MOST_USED = 5, 60
 LONG_SIDE = 1024  # what training works at
@@ -89,15 +90,15 @@ def open_album(folder: Path, zoom: float = 1) -> Album:
     pairs, notes = find_pairs(folder), []
     if len(pairs) < FEWEST:
         raise AgrisimError(
-            f"{folder} holds {len(pairs) or 'no'} colour photo(s) in PNG, JPEG, HEIC or TIFF: "
+            f"{folder} holds {counted(len(pairs), 'colour photo')} in PNG, JPEG, HEIC or TIFF: "
             f"fitting needs at least {FEWEST}, and works best with 10 to 50"
         )
     paired = [pair for pair in pairs if pair[1]]
     if len(paired) >= max(FEWEST, len(pairs) / 2):
-        notes += [f"{len(pairs) - len(paired)} photo(s) without NIR left out"] * (paired != pairs)
+        notes += [f"{counted(len(pairs) - len(paired), 'photo')} without NIR left out"] * (paired != pairs)
         pairs = paired
     elif paired:
-        notes.append(f"only {len(paired)} photo(s) have NIR, so the fit is to RGB alone")
+        notes.append(f"NIR comes with only {counted(len(paired), 'photo')}, so the fit is to RGB alone")
         pairs = [(rgb, None) for rgb, _ in pairs]
     if len(pairs) > MOST_USED:
         notes.append(f"{MOST_USED} of the {len(pairs):,} photos used, evenly spread")

@@ -11,6 +11,7 @@ from agrisim.fit.measures import SPECK
 from agrisim.fit.photos import Album, open_album
 from agrisim.fit.rows import Rows, Stand, find_rows
 from agrisim.fit.vegetation import find_plants, plant_index
+from agrisim.wording import counted
 
 _WIDEST_VIEW, _COARSEST_VIEW = 2.6, 8.0  # metres along the long side
 
@@ -38,7 +39,7 @@ def survey(photos: Path, known: Known, zoom: float = 1) -> tuple[Album, Rows, Ge
     )
     if plants < len(masks) / 2:
         raise AgrisimError(
-            f"the photos in {photos} show bare soil, with {plants} green patch(es) in {len(masks)} photos: "
+            f"the photos in {photos} show bare soil, with {counted(int(plants), 'green spot')} in all: "
             "fitting needs photos in which the crop has come up"
         )
     return album, rows, geometry

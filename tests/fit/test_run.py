@@ -86,7 +86,7 @@ def test_the_command_cuts_out_plants_and_admits_what_it_cannot_tell(
 @pytest.mark.parametrize(
     ("count", "options", "named"),
     [
-        (0, "", "holds no colour photo"),
+        (0, "", "holds 0 colour photos"),
         (3, "", "at least 5"),
         (5, "--row-spacing 50", "--row-spacing must be"),
         (5, "--height nan", "--height must be"),

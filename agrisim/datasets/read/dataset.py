@@ -93,7 +93,7 @@ class Dataset:
                     f"add a {band}/ folder, or train with other --bands"
                 )
             if lacking:
-                note = f"{len(lacking)} frame(s) without {band} left out, such as {lacking[0].image}"
+                note = f"{counted(len(lacking), 'frame')} without {band} left out, such as {lacking[0].image}"
                 kept = tuple(sample for sample in dataset.samples if band in sample.bands)
                 dataset = replace(dataset, samples=kept, notes=(*dataset.notes, note))
         return dataset
@@ -104,7 +104,7 @@ class Dataset:
         samples = tuple(
             replace(sample, split=split) for sample, split in zip(self.samples, splits, strict=True)
         )
-        note = f"split in blocks, with {splits.count(None)} frame(s) left out where blocks meet"
+        note = f"split in blocks, with {counted(splits.count(None), 'frame')} left out where blocks meet"
         return replace(self, samples=samples, notes=(*self.notes, note))
 
     def with_splits(self) -> Self:
@@ -159,8 +159,9 @@ def open_dataset(
     if not samples:
         raise AgrisimError(f"no label in {root} has an image of the same name, as {imageless[0]} should")
     notes = [note for _, part in parts for note in part.notes]
-    for paths, what in ((unlabelled, "image(s) without a label"), (imageless, "label(s) without an image")):
-        notes += [f"{len(paths)} {what} left out, such as {paths[0]}"] if paths else []
+    for paths, what, lacking in ((unlabelled, "image", "a label"), (imageless, "label", "an image")):
+        if paths:
+            notes.append(f"{counted(len(paths), what)} without {lacking} left out, such as {paths[0]}")
     first = labelled[0][1]
     return Dataset(root, first.layout, tuple(samples), first.rendered, tuple(notes), mm_per_pixel)
 

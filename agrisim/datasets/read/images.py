@@ -13,8 +13,10 @@ import tifffile
 from PIL import Image
 
 from agrisim.errors import AgrisimError
+from agrisim.wording import counted
 
 MOST_PIXELS = 170_000_000
+_MOST_VALUES = 6 * MOST_PIXELS  # over all bands and pages
 _TIFF = (".tif", ".tiff")
 SUFFIXES = (".png", ".jpg", ".jpeg", ".heic", ".heif", *_TIFF)
 _ORIENTATION = 274
@@ -100,7 +102,7 @@ def read_band(path: Path, band: str) -> np.ndarray:
     if band == "rgb":
         if pixels.shape[2] not in (3, 4):
             raise AgrisimError(
-                f"{path} has {pixels.shape[2]} channel(s) where red, green and blue are needed"
+                f"{path} has {counted(pixels.shape[2], 'channel')} where red, green and blue are needed"
             )
         return np.ascontiguousarray(pixels[..., :3])
     if pixels.shape[2] > 2 and (pixels[..., 1:3] != pixels[..., :1]).any():
@@ -122,6 +124,8 @@ def _read_photo(path: Path) -> tuple[np.ndarray, int]:
 def _read_tiff(path: Path) -> tuple[np.ndarray, int]:
     with tifffile.TiffFile(path) as tiff:
         series = tiff.series[0]
+        if series.size > _MOST_VALUES:
+            raise AgrisimError(f"{path} holds over {_MOST_VALUES // 10**6} million values: cut it into tiles")
         pixels = np.moveaxis(series.asarray(), (series.axes.index("Y"), series.axes.index("X")), (0, 1))
         return pixels, int(tiff.pages.first.tags.valueof(_ORIENTATION, 1))
 

@@ -10,6 +10,7 @@ from PIL import Image
 
 from agrisim.datasets.read import IGNORE, open_dataset
 from agrisim.datasets.read.blocks import split_in_blocks
+from agrisim.datasets.read.images import read_band
 from agrisim.datasets.read.leaks import Fingerprints, fingerprint, refuse_shared_files
 from agrisim.datasets.splits import split_of
 from agrisim.errors import AgrisimError
@@ -135,8 +136,8 @@ def test_faults_are_named_and_unpaired_files_counted(tmp_path):
     }
     dataset = open_dataset(write(tmp_path, files))
     assert [note.split(" left")[0] for note in dataset.notes] == [
-        "2 image(s) without a label",
-        "1 label(s) without an image",
+        "2 images without a label",
+        "1 label without an image",
     ]
     with pytest.raises(AgrisimError, match=r"is 20×11 but .* is 20×12"):
         dataset.load(0)
@@ -270,3 +271,9 @@ def test_real_crops_are_greener_than_soil(folder, layout, frames):
     frame = dataset.load(0)
     greenness = frame.rgb[..., 1].astype(int) - frame.rgb[..., 0]
     assert greenness[frame.label == 1].mean() > greenness[frame.label == 0].mean() + 5
+
+
+def test_a_tiff_of_too_many_bands_is_refused_before_it_is_decoded(tmp_path):
+    tifffile.imwrite(tmp_path / "deep.tif", shape=(1100, 1000, 1000), dtype="u1")  # a sparse file
+    with pytest.raises(AgrisimError, match="million values"):
+        read_band(tmp_path / "deep.tif", "multispectral")
