@@ -29,11 +29,11 @@ def _patch(frame: Frame, plant: Plant) -> Frame:
 
 def _write(patches: Iterator[Frame], count: int, out: Path, facts: dict, source: Dataset) -> Dataset:
     with claim(out, facts | {"patches": count}) as output:
-        names = [f"{number:06d}" for number in range(count)]
         written = 0
-        for written, (name, patch) in enumerate(zip(names, patches, strict=False), 1):  # noqa: B007
-            if not output.has(name):
+        for patch in itertools.islice(patches, count):
+            if not output.has(name := f"{written:06d}"):
                 output.add(name, patch)
+            written += 1
         require_plants(written, source, least=1)
     return open_dataset(out)
 

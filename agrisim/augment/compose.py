@@ -25,6 +25,7 @@ class _Site:
 
     plant: Plant
     rim: int  # Around the patch, so that what a label misses at the leaf tips can be erased too.
+    slack: int  # How far a label's edge may be off.
     window: Square
     own: np.ndarray
     erased: np.ndarray
@@ -58,14 +59,17 @@ class Composer:
         return [site.window for site in self._sites]
 
     def _survey(self, plant: Plant) -> _Site:
-        left, top, side = plant.square
-        slack = 2 + side // 64
-        rim = 2 * slack
-        window = left - rim, top - rim, side + 2 * rim
-        own = np.pad(plant.mask(), rim)
-        old = _with_unlabelled_parts(own, cut(self._image, window), cut(self._label, window) == SOIL)
-        old[:rim] = old[-rim:] = old[:, :rim] = old[:, -rim:] = 0
-        return _Site(plant, rim, window, own.view(bool), _grown(old, slack))
+        side = plant.square[2]
+        slack, search = 2 + side // 64, side // 3
+        wide = _widened(plant.square, search)
+        old = _with_unlabelled_parts(
+            np.pad(plant.mask(), search), cut(self._image, wide), cut(self._label, wide) == SOIL
+        )
+        found = np.argwhere(old)
+        rim = 2 * slack + int(max(0, search - found.min(), found.max() + 1 - search - side))
+        old = cut(np.pad(old, rim), (search, search, side + 2 * rim))
+        own = np.pad(plant.mask(), rim).view(bool)
+        return _Site(plant, rim, slack, _widened(plant.square, rim), own, _grown(old, slack))
 
     def compose(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         image, label = self._image.copy(), self._label.copy()
@@ -104,7 +108,7 @@ class Composer:
 
     def _at_full_size(self, tones: np.ndarray, site: _Site) -> np.ndarray:
         pixels = to_side(from_tones(tones, self._level), site.plant.square[2])
-        return cut(pixels, (-site.rim, -site.rim, site.window[2]))
+        return cut(pixels, _widened((0, 0, len(pixels)), site.rim))
 
     def _erase(
         self,
@@ -116,13 +120,13 @@ class Composer:
         rng: np.random.Generator,
     ) -> None:
         """Covers the old plant with generated soil, matched to the soil around it. Weeds stay."""
-        grain = _GRAIN * site.window[2]
+        grain = _GRAIN * site.plant.square[2]
         real = cut(self._image, site.window).astype(np.float32)
         around = (cut(self._label, site.window) == SOIL) & ~site.erased.view(bool)
-        bare = soil & ~_grown((cover > 0.5).view(np.uint8), site.rim // 2).view(bool)
+        bare = soil & ~_grown((cover > 0.5).view(np.uint8), site.slack).view(bool)
         base = _smoothed(painted, bare, grain)
         base += _smoothed(real - base, around, grain)
-        alpha = np.maximum(cv2.blur(site.erased.astype(np.float32), (site.rim // 2 | 1,) * 2) * 1.5, site.own)
+        alpha = np.maximum(cv2.blur(site.erased.astype(np.float32), (site.slack | 1,) * 2) * 1.5, site.own)
         filling = base * self._soil_grain(site, grain, rng)
         if around[::2, ::2].any():  # Sunlit crumbs from a shadow's edge would otherwise glare.
             filling = np.minimum(filling, np.quantile(real[::2, ::2][around[::2, ::2]], 0.99, axis=0))
@@ -167,10 +171,14 @@ def _with_unlabelled_parts(own: np.ndarray, pixels: np.ndarray, soil: np.ndarray
     values = pixels.astype(np.float32) + 1
     colours = values / np.einsum("hwc->hw", values)[..., None]
     plant, ground = colours[own.view(bool)].mean(0), colours[soil][::7].mean(0)
-    alike = (colours @ (plant - ground) > (0.7 * plant + 0.3 * ground) @ (plant - ground)) & soil
+    alike = (colours @ (plant - ground) > (0.4 * plant + 0.6 * ground) @ (plant - ground)) & soil
     alike = cv2.morphologyEx(alike.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     pieces = np.asarray(cv2.connectedComponents(_grown(alike | own, 1))[1], np.int32)
     return (np.isin(pieces, np.unique(pieces[own.view(bool)])) & (alike > 0)) | own
+
+
+def _widened(square: Square, by: int) -> Square:
+    return square[0] - by, square[1] - by, square[2] + 2 * by
 
 
 def _grown(mask: np.ndarray, pixels: int) -> np.ndarray:

@@ -118,9 +118,9 @@ class Experiment:
 
     def _arms(self, name: str, inputs: Inputs) -> Iterator[Arm]:
         real, generated = self._train, self._variants(SHAPE_AND_STYLE)
-        yield self._arm("original", inputs, real, None, 0)
+        yield self._arm("original", inputs, real, None, 0.0)
         if name == "strategies":
-            yield self._arm("synthetic crop", inputs, real, generated, 1)
+            yield self._arm("synthetic crop", inputs, real, generated, 1.0)
             for strategy in (BASIC, TEXTURE, STYLE):
                 yield self._arm(strategy, inputs, real, self._variants(strategy), 0.5)
         yield self._arm("shape and style", inputs, real, generated, 0.5)
@@ -147,7 +147,7 @@ class Experiment:
             folder = self._folder("rendered-patches", self._rendered.identity(_RGB), count)
             added[_RENDERED] = replace(ablation.cut_out(self._rendered, folder, count), synthetic=True)
         inputs = Inputs(_RGB, ablation.SIDE)
-        arms = [self._arm("original", inputs, real, None, 0)]
+        arms = [self._arm("original", inputs, real, None, 0.0)]
         arms += [self._arm(name, inputs, real, s, len(s) / (len(s) + len(real))) for name, s in added.items()]
         notes = [
             f"Each network trains for {self._schedule.steps} steps on {len(real)} real patches of "

@@ -27,20 +27,20 @@ _MOST_THREADS = 8
 
 
 class Output:
-    """A folder in agrisim's layout, under a split's name so that no reader splits it again."""
+    """A folder in agrisim's layout, under train/ so that no reader takes its frames for a test."""
 
     def __init__(self, root: Path, scratch: Path) -> None:
-        self._root, self._scratch = root, scratch
+        self._root, self._scratch = root / "train", scratch
 
-    def has(self, name: str, split: str = "train") -> bool:
-        return (self._root / split / "label" / f"{name}.png").exists()
+    def has(self, name: str) -> bool:
+        return (self._root / "label" / f"{name}.png").exists()
 
-    def add(self, name: str, frame: Frame, split: str = "train") -> None:
+    def add(self, name: str, frame: Frame) -> None:
         """The label comes last: readers pass over a frame that lacks it."""
         parts = [*(layer for layer in frame.layers if layer != "label"), META, "label"]
         for part, (suffix, content) in encode_frame(frame, parts).items():
-            (self._root / split / part).mkdir(parents=True, exist_ok=True)
-            with atomic_file(self._root / split / part / (name + suffix), self._scratch) as file:
+            (self._root / part).mkdir(parents=True, exist_ok=True)
+            with atomic_file(self._root / part / (name + suffix), self._scratch) as file:
                 file.write(content)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from agrisim.augment.plants import find_plants
 from agrisim.augment.strategies import Augmenter
 from agrisim.augment.write import write_augmented
 from agrisim.datasets.codec import decode_layer, encode_png
@@ -66,6 +67,16 @@ def test_the_old_plant_leaves_no_remnant_or_seam(composed):
             soil, filled = old.layers[band][old.label == SOIL], new.layers[band][cleared]
             assert filled.mean(0) == pytest.approx(soil.mean(0), abs=8)
             assert filled.std(0) == pytest.approx(soil.std(0), rel=0.5)
+
+
+def test_leaf_tips_that_the_label_misses_are_erased_too(field, gans):
+    sample = open_dataset(field).split("train").samples[0]
+    frame = sample.load(BANDS)
+    plant = max(find_plants(frame.label), key=lambda plant: plant.stem[0])
+    x, y = plant.pixels[np.hypot(*(plant.pixels - plant.stem).T) > 0.7 * plant.radius].T
+    frame.label[y, x] = SOIL
+    new = Augmenter("shape-and-style", gans).variants(sample, frame, BANDS)(np.random.default_rng(0))
+    assert greenness(new)[y, x][core(new.label == SOIL)[y, x]].max() < 50
 
 
 def test_weeds_stay_unless_the_new_crop_covers_them(composed):

@@ -41,7 +41,7 @@ def test_the_six_strategies_share_their_real_frames_with_compare(plan, field):
 
 def test_the_patch_ablation_adds_a_quarter(plan):
     patches = plan("patches")
-    added = dict.fromkeys(("style", "shape and style", "rendered frames"), [(8, 0.8), (2, 0.2)])  # noqa: RUF024
+    added = {name: [(8, 0.8), (2, 0.2)] for name in ("style", "shape and style", "rendered frames")}
     assert mixes(patches) == {"original": [(8, 1)], **added}
     assert len(patches.test) == 4
     label = patches.test.load(0).label
