@@ -98,7 +98,7 @@ KNOBS = (
     Knob("sensor.tint", 0, 0.08, (-0.5, 0.5), 0.04, _HUES),
     Knob("sensor.saturation", 0.95, 0.2, (0.4, 2), 0.12, _HUES, LOG),
     Knob("sensor.vignetting", 0.15, 0.18, (0, 0.8), 0.1, Aspect.EVENNESS | Aspect.SOIL_TONE),
-    Knob("sensor.blur", 0.6, 0.35, (0.25, 3), 0.15, _FINE | Aspect.SOIL_TONE | _SIZES, LOG),
+    Knob("sensor.blur", 0.6, 0.35, (0.25, 3), 0.3, _FINE | Aspect.SOIL_TONE | _SIZES, LOG),
     Knob("sensor.sharpen", 0.5, 0.55, (0, 2.5), 0.35, _FINE | Aspect.SOIL_TONE),
     Knob("sensor.noise", 0.005, 0.7, (0.0005, 0.06), 0.5, _FINE, LOG),
 )

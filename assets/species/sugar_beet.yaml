@@ -1,7 +1,7 @@
 description: Sugar beet (Beta vulgaris), a rosette of glossy ovate leaves on long petioles
 id: 1
 role: crop
-cotyledon: {width: 0.32, petiole: 0.15, stalk: 0.1, widest: 0.56, tip: 0.55, veins: 0, midrib: 0.15, pucker: 0.05, ruffle: 0.05, margin: 2.8, blush: 0.8}
+cotyledon: {width: 0.28, petiole: 0.13, stalk: 0.12, widest: 0.56, tip: 0.55, veins: 0, midrib: 0.15, pucker: 0.05, ruffle: 0.05, margin: 2.8, blush: 0.8}
 cotyledon_length: 0.033
 shapes:
   - {width: 0.36, petiole: 0.17, stalk: 0.075, wings: 0.3, widest: 0.54, tip: 0.62, veins: 5, midrib: 0.4, pucker: 0.65, ruffle: 0.9, margin: 0.95, blush: 0.35, pixels: 256}
