@@ -117,3 +117,8 @@ def write_augmented(
         for done in in_parallel(write_variants, range(len(frames))):
             tick(done)
     return open_dataset(out, mm_per_pixel=frames.given_mm_per_pixel)
+
+
+def replaced_plants(written: Dataset) -> int:
+    metas = (sample.meta for sample in written.samples if sample.meta and sample.meta.is_file())
+    return sum(len(json.loads(meta.read_bytes()).get("patches", ())) for meta in metas)

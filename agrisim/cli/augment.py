@@ -97,7 +97,7 @@ def apply(
     _require("learn")
     from agrisim.augment.sources import training_frames
     from agrisim.augment.strategies import SYNTHETIC_CROP, Augmenter, strategy_named
-    from agrisim.augment.write import write_augmented
+    from agrisim.augment.write import replaced_plants, write_augmented
     from agrisim.datasets.read import open_dataset
     from agrisim.learn.devices import choose_device
 
@@ -113,6 +113,12 @@ def apply(
     _say(*frames.describe())
     source = counted(len(frames), "training frame")
     print(f"{out}: {counted(len(written), 'frame')} of {'+'.join(names)} from {source}")
+    if model:
+        plants = replaced_plants(written)
+        print(
+            f"{counted(plants, 'plant')} replaced"
+            + ": no crop has its stem in frame; check --classes" * (not plants)
+        )
 
 
 @app.command()

@@ -138,6 +138,12 @@ def test_each_band_keeps_its_depth(agrisim, field, gans, tmp_path):
         assert new.nir[core(new.label == CROP)].mean() > 200 * 140
 
 
+def test_frames_without_crops_are_reported(agrisim, field, gans, tmp_path):
+    command = "augment apply", field, "--copies 1 --model", gans, "--out"
+    assert "8 plants replaced\n" in agrisim(*command, tmp_path / "a").stdout
+    assert "check --classes" in agrisim(*command, tmp_path / "b", "--classes black=soil,other=weed").stdout
+
+
 def test_bad_input_is_refused_and_nothing_is_written(refusal, field, gans, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     out = "--out", tmp_path / "new"
