@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agrisim.datasets.read.sample import file_digest
 from agrisim.learn.inputs import FrameSource, Inputs
+from agrisim.learn.loose import RULES
 from agrisim.learn.schedule import Schedule
 
 # Raise this when a change to the trainer changes its results, so that stored runs are not reused.
@@ -47,7 +48,9 @@ class Job:
         def as_read(source: FrameSource) -> list:
             return [source.identity(bands), self.inputs.zoom(source.mm_per_pixel) or self.inputs.long_side]
 
-        feeds = [[*as_read(feed.source), feed.share, self.loosens(feed.source)] for feed in self.feeds]
+        feeds = [
+            [*as_read(feed.source), feed.share, self.loosens(feed.source) and RULES] for feed in self.feeds
+        ]
         validation = [as_read(source) for source in self.validation if self.schedule.is_paper]
         init = self.init and file_digest(self.init, whole=True)
         facts = [_TRAINER, feeds, bands, asdict(self.schedule), self.seed, validation, init]

@@ -6,8 +6,10 @@ import numpy as np
 from agrisim.frame import CROP, SOIL, WEED
 
 # In working pixels. docs/training.md gives the measurements behind them.
-_SMALLEST_WEED = 50
-_WIDEST_GAP = {WEED: 3, CROP: 5}
+_SMALLEST_WEED = 110
+_WIDEST_GAP = {WEED: 3, CROP: 7}
+RULES = [_SMALLEST_WEED, *_WIDEST_GAP.values()]
+"""Part of a run's key, so that a run under other rules is not taken for this one."""
 
 
 def _disc(diameter: int) -> np.ndarray:
