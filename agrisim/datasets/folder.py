@@ -37,3 +37,21 @@ def locked_scratch(root: Path, name: str) -> Iterator[Path]:
         held.callback(shutil.rmtree, scratch, ignore_errors=True)
         scratch.mkdir(exist_ok=True)
         yield scratch
+
+
+def refuse_occupied(out: Path) -> None:
+    if first_entry(out):
+        raise AgrisimError(f"{out} is not empty: give --out a new or empty folder")
+
+
+@contextmanager
+def staged(out: Path, name: str) -> Iterator[Path]:
+    """A folder whose contents move into the new or empty `out` once all of them are complete."""
+    refuse_occupied(out)
+    with locked_scratch(out, name) as staging:
+        refuse_occupied(out)
+        yield staging
+        # Folders first: once a file is there, so is all that it names.
+        for entry in sorted(staging.iterdir(), key=Path.is_file):
+            entry.rename(out / entry.name)
+    shutil.rmtree(out / WORK, ignore_errors=True)

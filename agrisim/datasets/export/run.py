@@ -1,6 +1,5 @@
 """Check the datasets, convert every frame, and publish the result only when it is whole."""
 
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import count
@@ -14,7 +13,7 @@ from agrisim.datasets.export.phenobench import PhenoBench
 from agrisim.datasets.export.source import Format, Source
 from agrisim.datasets.export.yolo import Yolo
 from agrisim.datasets.files import META, stem, stored_frames
-from agrisim.datasets.folder import WORK, first_entry, locked_scratch
+from agrisim.datasets.folder import staged
 from agrisim.datasets.manifest import Manifest
 from agrisim.datasets.threads import map_in_threads
 from agrisim.errors import AgrisimError, suggest
@@ -36,9 +35,7 @@ def export_datasets(
         raise AgrisimError(f"there is no format '{format_name}'; {suggest(format_name, FORMATS)}")
     datasets = _load([folders] if isinstance(folders, str | PathLike) else folders, format_name)
     total = sum(manifest.frames for manifest in datasets.values())
-    _refuse_occupied(out)
-    with locked_scratch(out, "export") as staging:
-        _refuse_occupied(out)
+    with staged(out, "export") as staging:
         target = FORMATS[format_name](staging, out, list(datasets.values()))
         for folder in target.folders():
             (staging / folder).mkdir(parents=True)
@@ -58,15 +55,7 @@ def export_datasets(
 
         with closing(map_in_threads(convert, _sources(datasets))) as results:
             target.gather(reported(results))
-        for entry in list(staging.iterdir()):
-            entry.rename(out / entry.name)
-    shutil.rmtree(out / WORK, ignore_errors=True)
     return total
-
-
-def _refuse_occupied(out: Path) -> None:
-    if first_entry(out):
-        raise AgrisimError(f"{out} is not empty: give --out a new or empty folder")
 
 
 def _load(folders: Sequence[Folder], format_name: str) -> dict[Path, Manifest]:
