@@ -12,7 +12,7 @@ from agrisim.recipe.camera import load_camera_model
 USUAL_ROW_SPACING, USUAL_PLANT_SPACING = 0.475, 0.19  # metres, in sugar beet
 _USUAL_FOV, _USUAL_HEIGHT = 55.0, 1.0
 _ROW_REACH = 0.055  # metres from its row within which a crop plant's centre lies
-_LIMITS = {
+LIMITS = {
     "row_spacing": (0.05, 10),
     "plant_spacing": (0.02, 10),
     "height": (0.1, 200),
@@ -35,7 +35,7 @@ class Known:
     camera: str | None = None
 
     def __post_init__(self) -> None:
-        for name, (low, high) in _LIMITS.items():
+        for name, (low, high) in LIMITS.items():
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 unit = " metres" * name.endswith(("spacing", "height"))
                 raise AgrisimError(f"--{name.replace('_', '-')} must be {low} to {high}{unit}, not {value:g}")
@@ -80,8 +80,10 @@ def _footprint(album: Album, rows: Rows, known: Known, fov: float | None) -> tup
     return (known.height or _USUAL_HEIGHT) * _span(fov or _USUAL_FOV), None
 
 
-def _around(value: float, share: float) -> list[float]:
-    return [value * (1 - share), value * (1 + share)]
+def _around(value: float, share: float, name: str) -> list[float]:
+    """Within what a recipe allows, which is what the option of this name does."""
+    low, high = LIMITS[name]
+    return [min(max(value * (1 + side * share), low), high) for side in (-1, 1)]
 
 
 def work_out(album: Album, rows: Rows, known: Known) -> Geometry:
@@ -105,18 +107,18 @@ def work_out(album: Album, rows: Rows, known: Known) -> Geometry:
     put("camera.fov", seen_fov, "from what is known" if fov or known.height else "assumed")
     height = footprint / _span(seen_fov)
     if basis:
-        put("camera.height", _around(height, 0.13), f"from {basis}")
+        put("camera.height", _around(height, 0.13, "height"), f"from {basis}")
     if rows.angle is not None:
         put("camera.heading", {"normal": [rows.angle, rows.sway + 2]}, "measured")
     settings["camera.tilt"] = {"normal": [0, 5]}
     # A narrow view must still have a row in it.
     aside = min(0.25, 0.3 * footprint * min(album.size) / max(album.size))
     settings["camera.x"] = [-aside, aside]
-    for key, given, share in (
-        ("crop.row_spacing", known.row_spacing, rows.spacing),
-        ("crop.spacing", known.plant_spacing, rows.plant_spacing),
+    for key, name, share in (
+        ("crop.row_spacing", "row_spacing", rows.spacing),
+        ("crop.spacing", "plant_spacing", rows.plant_spacing),
     ):
-        if given or (share and basis):
+        if (given := getattr(known, name)) or (share and basis):
             metres = given or (share or 0) * footprint
-            put(key, _around(metres, 0.06), "given" if given else "measured, at that scale")
+            put(key, _around(metres, 0.06, name), "given" if given else "measured, at that scale")
     return Geometry(footprint, height, basis, settings, remarks)

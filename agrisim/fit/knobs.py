@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from agrisim.fit.geometry import LIMITS, Geometry
 from agrisim.fit.measures import Aspect
+from agrisim.fit.survey import COARSEST_VIEW
 from agrisim.scene.plantings import age_at, stage_at
 
 _SOIL = Aspect.SOIL_TONE | Aspect.SOIL_COLOUR | Aspect.SOIL_TEXTURE | Aspect.SOIL_NIR
@@ -104,6 +106,8 @@ KNOBS = (
 )
 
 
-def height_knob(usual: float) -> Knob:
+def height_knob(geometry: Geometry) -> Knob:
     """For when nothing in the photos or the options gives their scale."""
-    return Knob("camera.height", usual, 0.4, (usual / 3, usual * 3), 0.3, _SIZES | _RELIEF, LOG)
+    usual, (lowest, highest) = geometry.height, LIMITS["height"]
+    limits = max(usual / 3, lowest), min(usual * min(3, COARSEST_VIEW / geometry.footprint), highest)
+    return Knob("camera.height", usual, 0.4, limits, 0.3, _SIZES | _RELIEF, LOG)

@@ -1,17 +1,16 @@
 """Writes what was taken from the photos as a texture pack, with the fitted camera's work undone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from agrisim.datasets.read import Dataset
 from agrisim.datasets.threads import map_in_threads
 from agrisim.fit import cutouts
 from agrisim.fit.harvest import bare_soil
-from agrisim.fit.photos import Album, fit_label
+from agrisim.fit.photos import Album
 from agrisim.render.undevelop import optics_of, undevelop
 from agrisim.scene.scene import Scene
 from agrisim.scene.textures.photos import METRES_PER_PIXEL, PHOTO_GAMMA
@@ -55,14 +54,14 @@ class Pack:
 
         return [tone for tone in map_in_threads(harvest, range(len(album.images))) if tone]
 
-    def add_plants(self, album: Album, labelled: Dataset, metres_per_pixel: float) -> tuple[int, int]:
+    def add_plants(
+        self, album: Album, labels: Mapping[Path, np.ndarray], metres_per_pixel: float
+    ) -> tuple[int, int]:
         """Returns how many weeds and leaves there now are."""
-        labels = {sample.image.resolve(): sample for sample in labelled.samples}
         weeds: list[cutouts.Cutout] = []
         leaves: list[cutouts.Cutout] = []
         for path, image in zip(album.paths, album.images, strict=True):
-            if sample := labels.get(path.resolve()):
-                label = fit_label(sample.load(("rgb",)).label, album.zoom, image)
+            if (label := labels.get(path)) is not None:
                 reflectance = undevelop(image, self._typical)
                 weeds += cutouts.cut_weeds(image, label, reflectance)
                 leaves += cutouts.cut_leaves(image, label, reflectance)

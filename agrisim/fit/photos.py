@@ -1,9 +1,9 @@
 """A folder of field photos as they come, brought to one working size."""
 
 import math
-import re
 import statistics
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,17 +11,17 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
-from agrisim.datasets.read.images import decoding, image_size, images_in, read_band, subfolders
-from agrisim.datasets.read.layouts import SPLIT_FOLDERS, find_parts
+from agrisim.datasets.read.images import decoding, image_size, read_band
 from agrisim.errors import AgrisimError
+from agrisim.fit.pairs import FEWEST, Pair, find_pairs
 from agrisim.wording import counted
 
-FEWEST, MOST_USED = 5, 60
+MOST_USED = 60
 LONG_SIDE = 1024  # what training works at
 _SHORTEST_SIDE = 128
-_BAND_IN_NAME = r"^{0}[_\- ]|[_\- ]{0}$"
 _LOSSY = (".jpg", ".jpeg", ".heic", ".heif")
 _FILM_DIAGONAL = 43.27  # mm
+_MOST_OF_ONE_COLOUR = 1 / 3  # of an image
 
 
 @dataclass(frozen=True)
@@ -52,41 +52,8 @@ class Album:
         return Counter((image.shape[1], image.shape[0]) for image in self.images).most_common(1)[0][0]
 
 
-def home_of(folder: Path) -> Path:
-    """Where the photos' NIR and label folders would be: beside a folder such as `rgb`, otherwise in it."""
-    here = folder.resolve()
-    return here.parent if here.name.casefold() in ("rgb", "images", "image", "img", "imgs") else folder
-
-
-def _pairs_in(folder: Path) -> list[tuple[Path, Path | None]]:
-    """NIR lies beside its RGB under a name with `nir` in it, or in a folder of that name."""
-    files = images_in(folder)
-    is_nir = re.compile(_BAND_IN_NAME.format("nir"))
-    nir = {is_nir.sub("", stem): path for stem, path in files.items() if is_nir.search(stem)}
-    nir |= images_in(subfolders(home_of(folder)).get("nir"), is_nir.pattern)
-    return [
-        (path, nir.get(re.sub(_BAND_IN_NAME.format("rgb"), "", stem)))
-        for stem, path in files.items()
-        if not is_nir.search(stem)
-    ]
-
-
-def find_pairs(folder: Path) -> list[tuple[Path, Path | None]]:
-    """The RGB photos of a folder, or of a dataset's training split, each with its NIR partner if any."""
-    if not folder.is_dir():
-        raise AgrisimError(f"{folder} is not a folder: give the folder that holds the photos")
-    splits: dict[Path, str | None] = {}
-    for where, part in find_parts(folder):
-        named = [SPLIT_FOLDERS.get(name.casefold()) for name in where.relative_to(folder).parts]
-        for key, path in part.bands.get("rgb", {}).items():
-            splits[path] = next(filter(None, (part.splits.get(key), *named)), None)
-    # Whoever names a held-back split itself means it.
-    held_back = ("val", "test") if "train" in splits.values() else ()
-    pairs = [pair for home in dict.fromkeys(path.parent for path in splits) for pair in _pairs_in(home)]
-    return max(_pairs_in(folder), [pair for pair in pairs if splits.get(pair[0]) not in held_back], key=len)
-
-
-def open_album(folder: Path, zoom: float = 1) -> Album:
+def open_album(folder: Path, zoom: float = 1, preferred: Container[Path] = ()) -> Album:
+    """Of more photos than are used, the `preferred` ones, by their resolved paths, come first."""
     pairs, notes = find_pairs(folder), []
     if len(pairs) < FEWEST:
         raise AgrisimError(
@@ -102,28 +69,48 @@ def open_album(folder: Path, zoom: float = 1) -> Album:
         pairs = [(rgb, None) for rgb, _ in pairs]
     if len(pairs) > MOST_USED:
         notes.append(f"{MOST_USED} of the {len(pairs):,} photos used, evenly spread")
-        pairs = [pairs[number * len(pairs) // MOST_USED] for number in range(MOST_USED)]
+        first = _spread([pair for pair in pairs if pair[0].resolve() in preferred], MOST_USED)
+        pairs = first + _spread([pair for pair in pairs if pair not in first], MOST_USED - len(first))
 
     sizes = [image_size(rgb) for rgb, _ in pairs]
     for (rgb, _), size in zip(pairs, sizes, strict=True):
         if min(size) < max(_SHORTEST_SIDE, max(size) / 4):
             raise AgrisimError(f"{rgb} is {size[0]}×{size[1]}, too small or narrow to fit to: move it away")
     native = round(statistics.median_low(map(max, sizes)) / zoom)
-    images = [_load(rgb, nir, min(native, LONG_SIDE), zoom) for rgb, nir in pairs]
+    images = _in_8_bits([_load(rgb, nir, min(native, LONG_SIDE), zoom) for rgb, nir in pairs])
+    for (rgb, _), image in zip(pairs, images, strict=True):
+        _refuse_stray(rgb, image)
     shift, scale = _align_nir(images) if pairs[0][1] else (None, None)
     fovs = [fov for (rgb, _), size in zip(pairs, sizes, strict=True) if (fov := _exif_fov(rgb, size))]
     fov = statistics.median(fovs) if fovs else None
     return Album([rgb for rgb, _ in pairs], images, native, zoom, fov, shift, scale, notes)
 
 
-def _load(rgb: Path, nir: Path | None, long_side: int, zoom: float) -> np.ndarray:
+def _spread(pairs: list[Pair], most: int) -> list[Pair]:
+    count = min(most, len(pairs))
+    return [pairs[number * len(pairs) // count] for number in range(count)]
+
+
+def _refuse_stray(path: Path, image: np.ndarray) -> None:
+    """What is no colour photo would skew the fit, and become the soil of some frames."""
+    sample = image[::4, ::4, :3].reshape(-1, 3)
+    if (sample == sample[:, :1]).all():
+        raise AgrisimError(f"{path} has no colour: move it away or, if it is NIR, into a folder named nir")
+    commonest = np.unique(sample @ [1 << 16, 1 << 8, 1], return_counts=True)[1].max() / len(sample)
+    if commonest > _MOST_OF_ONE_COLOUR:
+        raise AgrisimError(
+            f"{commonest:.0%} of {path} is one flat colour, as in a screenshot or at a map's edge: "
+            "crop it or move it away"
+        )
+
+
+def _load(rgb: Path, nir: Path | None, long_side: int, zoom: float) -> list[np.ndarray]:
     bands = [read_band(rgb, "rgb"), *([read_band(nir, "nir")] if nir else [])]
     height, width = bands[0].shape[:2]
     if abs(bands[-1].shape[1] / bands[-1].shape[0] * height / width - 1) > 0.02:
         raise AgrisimError(f"{nir} has another shape than {rgb}: crop and turn them alike")
     size = [round(side * long_side / max(width, height)) for side in (width, height)]
-    shrunk = [cv2.resize(_middle(band, zoom), size, interpolation=cv2.INTER_AREA) for band in bands]
-    return np.dstack([_in_8_bits(band) for band in shrunk])
+    return [cv2.resize(_middle(band, zoom), size, interpolation=cv2.INTER_AREA) for band in bands]
 
 
 def _middle(image: np.ndarray, zoom: float) -> np.ndarray:
@@ -136,10 +123,19 @@ def fit_label(label: np.ndarray, zoom: float, image: np.ndarray) -> np.ndarray:
     return cv2.resize(_middle(label, zoom), image.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
 
-def _in_8_bits(band: np.ndarray) -> np.ndarray:
-    """Many cameras fill only 10, 12 or 14 bits of their 16."""
-    bits = max(8, 2 * math.ceil(int(band.max()).bit_length() / 2))
-    return (band >> (bits - 8)).astype(np.uint8)
+def _in_8_bits(photos: list[list[np.ndarray]]) -> list[np.ndarray]:
+    """Many cameras fill only 10, 12 or 14 bits of their 16. A dark photo alone would not tell how many."""
+    brightest = np.max([[band.max() for band in bands] for bands in photos], 0)
+    spare = [max(2 * math.ceil(int(level).bit_length() / 2) - 8, 0) for level in brightest]
+    return [
+        np.dstack(
+            [
+                band if band.dtype == np.uint8 else (band >> bits).astype(np.uint8)
+                for band, bits in zip(bands, spare, strict=True)
+            ]
+        )
+        for bands in photos
+    ]
 
 
 def _exif_fov(path: Path, size: tuple[int, int]) -> float | None:
@@ -157,6 +153,8 @@ def _align_nir(images: list[np.ndarray]) -> tuple[float | None, float | None]:
     places, offsets = [], []
     for image in images[:12]:
         side = min(image.shape[:2]) // 2
+        while cv2.getOptimalDFTSize(side) % 2:  # OpenCV is half a pixel off at an odd size
+            side -= 1
         window = cv2.createHanningWindow((side, side), cv2.CV_32F)
         for top in (0, image.shape[0] - side):
             for left in (0, image.shape[1] - side):

@@ -1,8 +1,6 @@
 """One fit, from a folder of photos to a folder with a recipe."""
 
 import itertools
-import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,26 +9,28 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from agrisim.datasets.files import is_litter
+from agrisim.datasets.folder import refuse_occupied, staged
 from agrisim.datasets.read import open_dataset
+from agrisim.datasets.read.sample import Sample
 from agrisim.datasets.threads import map_in_threads
 from agrisim.errors import AgrisimError
-from agrisim.fit import output
+from agrisim.fit.comparison import side_by_side
 from agrisim.fit.geometry import Geometry, Known
 from agrisim.fit.knobs import KNOBS, Knob, height_knob
 from agrisim.fit.measures import Measures, measure
+from agrisim.fit.output import recipe_text
 from agrisim.fit.pack import Pack
-from agrisim.fit.photos import Album, home_of
+from agrisim.fit.pairs import TEXTURES, home_of
+from agrisim.fit.photos import Album, fit_label
 from agrisim.fit.refine import ROUNDS, Estimate, refine
 from agrisim.fit.rows import Rows
 from agrisim.fit.survey import survey
-from agrisim.fit.vegetation import find_plants, plant_index
 from agrisim.recipe import Recipe
 from agrisim.render.renderer import Renderer
 from agrisim.scene.compose import compose
 from agrisim.scene.scene import Scene
 
-RECIPE, PICTURE, TEXTURES = "recipe.yaml", "comparison.jpg", "textures"
+RECIPE, PICTURE = "recipe.yaml", "comparison.jpg"
 TRIALS, TRIAL_LIMITS = 560, (160, 20_000)
 SOIL_SHARE = 0.5
 # Metering takes soil brightness out of the picture's level, so that each is a knob of its own.
@@ -62,19 +62,18 @@ def fit(
 ) -> Fit:
     """Writes `recipe.yaml`, `comparison.jpg` and `textures/` into `out`, which must be new or empty."""
     photos, out, known = Path(photos).expanduser(), Path(out).expanduser(), known or Known()
-    if out.exists() and not (out.is_dir() and all(is_litter(entry.name) for entry in out.iterdir())):
-        raise AgrisimError(f"{out} exists and is not empty: give --out a new folder")
+    refuse_occupied(out)
     if not 0 <= soil_share <= 1:
         raise AgrisimError("--real-soil is a share of the frames, from 0 to 1")
     if not TRIAL_LIMITS[0] <= trials <= TRIAL_LIMITS[1]:
         raise AgrisimError(f"--trials must be {TRIAL_LIMITS[0]} to {TRIAL_LIMITS[1]:,}")
-    labelled = open_dataset(home_of(photos), classes) if cut_outs else None
-    album, rows, geometry = survey(photos, known)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        tempfile.TemporaryDirectory(".partial", f".{out.resolve().name}.", out.parent) as scratch,
-        Renderer(device) as renderer,
-    ):
+    samples = open_dataset(home_of(photos), classes).samples if cut_outs else ()
+    labelled = {sample.image.resolve(): sample for sample in samples}
+    album, rows, geometry = survey(photos, known, labelled)
+    labels = _labels(album, labelled)  # Now, so that a bad one does not cost the whole fit.
+    if cut_outs and not labels:
+        raise AgrisimError(f"none of the photos used from {photos} has a label: leave --cut-outs out")
+    with Renderer(device) as renderer, staged(out, "fit") as folder:
         base = Recipe.preset("default").with_values(_HELD | geometry.settings)
         base = base if album.compressed else base.with_values({"sensor.jpeg": 100})
         counter, total = itertools.count(), trials - trials % ROUNDS
@@ -94,7 +93,7 @@ def fit(
         footprint = geometry.footprint * values.get("camera.height", geometry.height) / geometry.height
         notes = _notes(album, rows, geometry, footprint, estimates)
 
-        folder, metres_per_pixel = Path(scratch), footprint / max(album.size)
+        metres_per_pixel = footprint / max(album.size)
         pack = Pack(folder / TEXTURES, _scene(base, values, seed, 0))
         if tones := pack.add_soil(album, seed):
             settings |= {"soil.photo_share": soil_share, "soil.photo_texel": metres_per_pixel}
@@ -102,22 +101,24 @@ def fit(
             remarks["soil.photo_share"] = "share of frames on the soil harvested from the photos"
             remarks |= dict.fromkeys(("soil.photo_texel", "soil.photo_tone"), "measured")
         notes.append(f"soil harvested from {len(tones)} of {len(album.images)} photos")
-        if labelled:
-            weeds, leaves = pack.add_plants(album, labelled, metres_per_pixel)
+        if labels:
+            weeds, leaves = pack.add_plants(album, labels, metres_per_pixel)
             notes.append(f"weeds cut out: {weeds}; crop leaves: {leaves}")
             if weeds:
                 settings["weeds.planes"], remarks["weeds.planes"] = 0.5, "share drawn as cut-outs"
 
         textures = TEXTURES if (folder / TEXTURES).exists() else None
-        (folder / RECIPE).write_text(
-            output.recipe_text(base.with_values(settings), remarks, textures), "utf-8"
-        )
+        (folder / RECIPE).write_text(recipe_text(base.with_values(settings), remarks, textures), "utf-8")
         _draw_comparison(renderer, Recipe.load(folder / RECIPE), album, folder / PICTURE)
-        out.mkdir(exist_ok=True)
-        # The recipe comes last: once it is there, so is all that it names.
-        for entry in sorted(folder.iterdir(), key=lambda entry: entry.name == RECIPE):
-            shutil.move(entry, out)
     return Fit(Recipe.load(out / RECIPE), estimates, 1000 * footprint / album.native_long_side, notes)
+
+
+def _labels(album: Album, labelled: Mapping[Path, Sample]) -> dict[Path, np.ndarray]:
+    return {
+        path: fit_label(sample.load(("rgb",)).label, album.zoom, image)
+        for path, image in zip(album.paths, album.images, strict=True)
+        if (sample := labelled.get(path.resolve()))
+    }
 
 
 def _knobs(album: Album, geometry: Geometry, known: Known) -> list[Knob]:
@@ -128,7 +129,7 @@ def _knobs(album: Album, geometry: Geometry, known: Known) -> list[Knob]:
             replace(knob, usual=known.stage, limits=limits) if knob.key == "crop.stage" else knob
             for knob in knobs
         ]
-    return knobs if geometry.basis else [*knobs, height_knob(geometry.height)]
+    return knobs if geometry.basis else [*knobs, height_knob(geometry)]
 
 
 def _scene(base: Recipe, values: Mapping[str, float], seed: int, index: int) -> Scene:
@@ -192,7 +193,4 @@ def _notes(
 def _draw_comparison(renderer: Renderer, recipe: Recipe, album: Album, path: Path) -> None:
     photos = album.images[len(album.images) // 6 :: len(album.images) // 3 + 1][:3]
     frames = [_picture(renderer, recipe.scene(0, index), album) for index in range(len(photos))]
-    real, rendered = (
-        [(image, find_plants(plant_index(image))) for image in side] for side in (photos, frames)
-    )
-    Image.fromarray(output.side_by_side(real, rendered)).save(path, quality=92, subsampling=0)
+    Image.fromarray(side_by_side(photos, frames)).save(path, quality=92, subsampling=0)

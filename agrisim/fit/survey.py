@@ -1,5 +1,6 @@
 """The first look at the photos: whether they can be fitted, and at what scale."""
 
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,24 +14,27 @@ from agrisim.fit.rows import Rows, Stand, find_rows
 from agrisim.fit.vegetation import find_plants, plant_index
 from agrisim.wording import counted
 
-_WIDEST_VIEW, _COARSEST_VIEW = 2.6, 8.0  # metres along the long side
+_WIDEST_VIEW, COARSEST_VIEW = 2.6, 8.0  # metres along the long side
 
 
-def survey(photos: Path, known: Known, zoom: float = 1) -> tuple[Album, Rows, Geometry]:
-    album = open_album(photos, zoom)
+def survey(
+    photos: Path, known: Known, preferred: Container[Path] = (), zoom: float = 1
+) -> tuple[Album, Rows, Geometry]:
+    album = open_album(photos, zoom, preferred)
     masks = [find_plants(plant_index(image)) for image in album.images]
     rows = find_rows([Stand(mask) for mask in masks])
     geometry = work_out(album, rows, known)
+    basis = geometry.basis or "a guess at the camera's height or field of view"
     closer = min(geometry.footprint / _WIDEST_VIEW, album.native_long_side / max(album.size))
     if zoom == 1 and closer > 1.3:
         # Shrunk whole, a drone's photo would lose its weeds.
         mm_per_pixel = 1000 * geometry.footprint / album.native_long_side
-        album, rows, closely = survey(photos, replace(known, mm_per_pixel=mm_per_pixel), closer)
-        remarks = closely.remarks | {"camera.height": f"from {geometry.basis}"}
-        return album, rows, replace(closely, basis=geometry.basis or "--height", remarks=remarks)
-    if geometry.footprint > _COARSEST_VIEW:
+        album, rows, closely = survey(photos, replace(known, mm_per_pixel=mm_per_pixel), preferred, closer)
+        remarks = closely.remarks | {"camera.height": f"from {basis}"}
+        return album, rows, replace(closely, basis=basis, remarks=remarks)
+    if geometry.footprint > COARSEST_VIEW:
         raise AgrisimError(
-            f"by {geometry.basis or '--height'}, a pixel covers "
+            f"by {basis}, a pixel covers "
             f"{1000 * geometry.footprint / album.native_long_side:.0f} mm, too coarse to show weeds: "
             "check the options, or take photos from lower down"
         )

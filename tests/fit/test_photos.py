@@ -5,7 +5,8 @@ import pytest
 from PIL import ExifTags, Image
 
 from agrisim.errors import AgrisimError
-from agrisim.fit.photos import MOST_USED, find_pairs, open_album
+from agrisim.fit.pairs import find_pairs
+from agrisim.fit.photos import MOST_USED, open_album
 
 
 def test_photos_are_taken_as_they_come(frames, tmp_path):
@@ -67,11 +68,51 @@ def test_a_shifted_nir_band_is_measured_and_aligned(frames, write_photos, tmp_pa
 def test_memory_is_bounded_however_many_photos(frames, tmp_path):
     for number in range(MOST_USED + 9):
         Image.fromarray(frames[0].rgb[:128, :128]).save(tmp_path / f"{number}.jpg")
-    assert len(open_album(tmp_path).images) == MOST_USED
+    album = open_album(tmp_path)
+    assert len(album.images) == MOST_USED
+    skipped = {path.resolve() for path in set(tmp_path.iterdir()) - set(album.paths)}
+    used = {path.resolve() for path in open_album(tmp_path, preferred=skipped).paths}
+    assert len(used) == MOST_USED
+    assert skipped < used
 
 
 def test_a_damaged_photo_is_named(frames, write_photos, tmp_path):
     write_photos(tmp_path, frames[:5], ["rgb"])
     (tmp_path / "rgb" / "broken.heic").write_text("not a picture")
     with pytest.raises(AgrisimError, match=r"broken\.heic is damaged"):
+        open_album(tmp_path)
+
+
+@pytest.mark.parametrize("home", [".", "day-1/rgb"])
+def test_earlier_output_among_the_photos_is_not_fitted_to(tmp_path, toy_field, home):
+    photos = [tmp_path / home / f"{number}.jpg" for number in range(5)]
+    for path in (*photos, *(tmp_path / f"my-field/textures/soil/rgb/{number}.png" for number in range(9))):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    toy_field(tmp_path / "dataset", frames=9, mm_per_pixel=1)
+    assert find_pairs(tmp_path) == [(path, None) for path in photos]
+    assert find_pairs(tmp_path / "dataset")
+
+
+@pytest.mark.parametrize("height", [151, 243, 256, 270])
+def test_aligned_bands_are_left_alone_at_any_size(frames, tmp_path, height):
+    for number, frame in enumerate(frames[:5]):
+        Image.fromarray(frame.rgb[:height, :333]).save(tmp_path / f"{number}.png")
+        Image.fromarray(frame.rgb[:height, :333, 0]).save(tmp_path / f"{number}_nir.png")
+    assert open_album(tmp_path).nir_shift == pytest.approx(0, abs=0.01)
+
+
+def test_a_dark_deep_photo_stays_dark(frames, tmp_path):
+    pictures = [frames[0].rgb // darkness for darkness in (1, 1, 1, 2, 5)]
+    for number, picture in enumerate(pictures):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), picture[..., ::-1].astype(np.uint16) << 4)
+    assert np.array_equal(open_album(tmp_path).images, pictures)
+
+
+@pytest.mark.parametrize(("stray", "named"), [("grey", "has no colour"), ("screenshot", "one flat colour")])
+def test_an_image_that_is_no_colour_photo_is_named(frames, write_photos, tmp_path, stray, named):
+    write_photos(tmp_path, frames[:5], ["rgb"])
+    framed = np.pad(frames[5].rgb, ((150, 150), (0, 0), (0, 0)), constant_values=250)
+    Image.fromarray(framed[..., [1, 1, 1]] if stray == "grey" else framed).save(tmp_path / "rgb/stray.png")
+    with pytest.raises(AgrisimError, match=rf"stray\.png .*{named}"):
         open_album(tmp_path)

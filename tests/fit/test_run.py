@@ -6,8 +6,10 @@ import pytest
 from PIL import Image
 
 from agrisim import Recipe
+from agrisim.errors import AgrisimError
 from agrisim.fit import Known, fit
 from agrisim.fit.geometry import work_out
+from agrisim.fit.knobs import height_knob
 from agrisim.fit.photos import open_album
 from agrisim.fit.rows import Rows
 from agrisim.fit.survey import survey
@@ -140,3 +142,41 @@ def test_a_wide_view_is_fitted_by_its_middle(frames, tmp_path):
     album, _, geometry = survey(tmp_path, Known(mm_per_pixel=3))
     assert album.size == (1024, 768)
     assert geometry.footprint == pytest.approx(1024 * 0.003)
+
+
+@pytest.mark.parametrize(
+    ("rows", "known"),
+    [
+        (Rows(0, 0, 0.1, 0.04), Known(mm_per_pixel=0.5)),
+        (Rows(), Known(height=0.1, fov=60, row_spacing=10, plant_spacing=0.02)),
+        (Rows(), Known(height=0.2)),
+        (Rows(), Known(height=7.5)),
+    ],
+)
+def test_a_scale_near_its_limits_gives_a_valid_recipe(frames, write_photos, tmp_path, rows, known):
+    geometry = work_out(open_album(write_photos(tmp_path, frames[:5], ["rgb"])), rows, known)
+    recipe = Recipe.from_dict({}).with_values(geometry.settings)
+    for height in height_knob(geometry).limits:
+        camera = recipe.with_values({"camera.height": height}).draw().camera
+        assert height / camera.lens.fx * 384 < 8.01
+
+
+def test_a_bad_label_is_refused_before_fitting(frames, write_photos, tmp_path):
+    photos = write_photos(tmp_path / "photos", frames[:5], ("rgb", "label"))
+    Image.new("L", (384, 288), 77).save(photos / "label" / "3.png")
+    with pytest.raises(AgrisimError, match=r"3\.png has label value 77"):
+        fit(photos, tmp_path / "fit", cut_outs=True, progress=lambda *_: pytest.fail("it began to fit"))
+
+
+def test_a_stopped_fit_keeps_to_its_folder_and_leaves_it_free(frames, write_photos, tmp_path):
+    photos, out = write_photos(tmp_path / "photos", frames[:5], ["rgb"]), tmp_path / "fit"
+
+    def interrupt(done, total):
+        assert set(tmp_path.iterdir()) == {photos, out}  # the parent of a mounted folder may be read-only
+        with pytest.raises(AgrisimError, match="another run"):
+            fit(photos, out)
+        raise KeyboardInterrupt
+
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            fit(photos, out, progress=interrupt)
