@@ -169,6 +169,7 @@ def _plants(image: np.ndarray, light: np.ndarray, plants: np.ndarray, rows: Rows
     thickness = cv2.distanceTransform(plants, cv2.DIST_L2, 3)[y, x].clip(max=max(plants.shape))
     pixels, tones = image[y, x] + np.float32(_BLACK), np.log(light[y, x])
 
+    level = math.log(cv2.mean(light, 1 - plants)[0] or _BLACK)
     megapixels = plants.size / 1e6
     specks = ((areas > 0) & (areas < SPECK)).sum()
     found = {
@@ -182,16 +183,18 @@ def _plants(image: np.ndarray, light: np.ndarray, plants: np.ndarray, rows: Rows
         found[Measure(f"{name} cover", size, 0.08)] = math.log(own.sum() / plants.size + 2e-4)
         if not own.any():
             continue
-        low, middle, high = np.quantile(tones[own], (0.1, 0.5, 0.95))
+        # The inside of broad blades: rims are half soil or shadow, and a row's slender leaves are weeds.
+        blades = own & (thickness >= np.quantile(thickness[own], 0.6 if name == "row" else 0.4))
+        low, middle, high = np.quantile(tones[blades], (0.1, 0.5, 0.95))
         found |= {
             Measure(f"{name} patch area", size, 0.12): np.log(areas[patch[own]]).mean(),
             Measure(f"{name} patch length", size, 0.05): np.log(lengths[patch[own]]).mean(),
             Measure(f"{name} leaf width", size, 0.05): math.log(thickness[own].mean()),
-            Measure(f"{name} level", colour, 0.03): middle,
+            Measure(f"{name} level", colour, 0.02): middle - level,
             Measure(f"{name} shade", colour, 0.06): low - middle,
             Measure(f"{name} shine", colour, 0.05): high - middle,
         }
-        found |= _hue(name, pixels[own], colour, 0.015)
+        found |= _hue(name, pixels[blades], colour, 0.015)
         if image.shape[2] == 4:
-            found[Measure(f"{name} NIR", Aspect.LEAF_NIR, 0.04)] = math.log(pixels[own, 3].mean())
+            found[Measure(f"{name} NIR", Aspect.LEAF_NIR, 0.04)] = math.log(pixels[blades, 3].mean())
     return found

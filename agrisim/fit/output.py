@@ -17,13 +17,15 @@ _HEAD = """\
 
 
 def _plain(node: Any) -> str:
-    """On one line, with three digits."""
+    """On one line, with three digits; factors near 1 need a fourth."""
     if isinstance(node, dict):
         return "{" + ", ".join(f"{key}: {_plain(value)}" for key, value in node.items()) + "}"
     if isinstance(node, list):
         return f"[{', '.join(map(_plain, node))}]"
     if isinstance(node, float):
-        return np.format_float_positional(round(node, 6) + 0.0, 3, fractional=False, trim="-")
+        return np.format_float_positional(
+            round(node, 6) + 0.0, 3 + (0.9 < node < 1.1), fractional=False, trim="-"
+        )
     return node if isinstance(node, str) and node.isidentifier() else json.dumps(node, ensure_ascii=False)
 
 

@@ -17,6 +17,7 @@ from agrisim.scene.textures.photos import METRES_PER_PIXEL, PHOTO_GAMMA
 
 _MOST_WEED_PIXELS, _MOST_WEEDS, _MOST_LEAVES = 12_000_000, 1000, 100  # what a pack holds with ease
 _FEWEST_LEAVES = 5
+_BOUNCE = 0.22  # the light that soil.frag adds from neighbouring clods, which a photo shows already
 _FILTER_VARIANCE = 0.4  # square pixels
 
 
@@ -50,7 +51,8 @@ class Pack:
                 return None
             reflectance = undevelop(self._sharpened(soil), self._typical)
             self._save("soil", number, reflectance)
-            return float(reflectance[..., 1].mean() / optics_of(self._typical).soil[1])
+            own = optics_of(self._typical).soil[1]
+            return float(reflectance[..., 1].clip(0, 1).mean() / own / (1 + _BOUNCE * own))
 
         return [tone for tone in map_in_threads(harvest, range(len(album.images))) if tone]
 

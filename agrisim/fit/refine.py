@@ -111,7 +111,8 @@ def refine(
         )
         age = number - np.arange(len(tried)) // each
         model = _regress(tried - centre, _table(found, columns), age, linked)
-        variance = tolerance**2 + model.noise * (1 / counts + 1 / model.trials.clip(1))
+        variance = tolerance**2 + model.noise / model.trials.clip(1)
+        variance += (np.nanvar(real, 0) + model.noise / counts) / counts  # of the photos' mean
         reach = (limits - centre).clip(-_LONGEST_STEP, _LONGEST_STEP)
         step, trust = _best_step(model.slopes, target - model.level, variance, centre, reach)
         centre = centre + step

@@ -35,6 +35,9 @@ TRIALS, TRIAL_LIMITS = 560, (160, 20_000)
 SOIL_SHARE = 0.5
 # Metering takes soil brightness out of the picture's level, so that each is a knob of its own.
 _HELD = {"sensor.metering": 1, "soil.moisture": 0, "soil.damp_patches": [0, 0.4], "sensor.band_shift": 0}
+# One variety sown on one day is more alike than a mix of weeds.
+_HELD |= {"crop.stage_spread": [0.06, 0.15], "crop.colour_spread": 0.1}
+_HELD |= {"weeds.colour_spread": 0.25, "weeds.in_row": [0.1, 0.3]}
 _NIR_ONLY = ("soil.infrared", "sensor.band_exposure")
 
 

@@ -111,7 +111,11 @@ class Ground:
         metres = self._photo_pixels * scene.soil.photo_texel
         texel = metres[0] / self._gpu.values["soil_photo"].width
         self._gpu.values["photo_space"] = _laid_at_random(rng, tuple(metres))
-        self._gpu.values["photo_level"] = float(max(math.floor(math.log2(view.metres_per_pixel / texel)), 0))
+        level = min(max(math.floor(math.log2(view.metres_per_pixel / texel)), 0), _TILE_LEVELS)
+        self._gpu.values["photo_level"] = float(level)
+        self._gpu.values["photo_rim"] = (
+            np.minimum(2**level / np.array(self._gpu.values["soil_photo"].size), 1) / 2
+        )
 
     def clod_colour(self, scene: Scene, bands: Sequence[Band]) -> np.ndarray:
         """How this field's clods differ from the ground between them."""

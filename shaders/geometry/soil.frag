@@ -17,6 +17,7 @@ uniform sampler2D soil_photo;
 uniform mat3x2 photo_space;
 uniform vec4 photo_bands, photo_gain;
 uniform float photo_level;
+uniform vec2 photo_rim;  // half a texel, beyond which filtering would wrap round
 #endif
 in vec2 ground;
 in vec4 pixels_per_metre;
@@ -71,7 +72,7 @@ void main() {
     s.reflectance = mix(dry_reflectance, damp_reflectance, look.x) * (0.4 + 1.2 * finish.y);
 #ifdef SOIL_PHOTO
     vec2 mirrored = abs(2.0 * fract(0.5 * (photo_space * vec3(ground, 1.0))) - 1.0);
-    vec4 level = textureLod(soil_photo, clamp(mirrored, 0.005, 0.995), photo_level);
+    vec4 level = textureLod(soil_photo, clamp(mirrored, photo_rim, 1.0 - photo_rim), photo_level);
     s.reflectance = mix(s.reflectance, level * level * photo_gain, photo_bands);
 #endif
     s.reflectance *= 0.5 + look.y + hue_shift * (look.z - 0.5) + clod_colour * (finish.z - 0.5);
