@@ -11,13 +11,12 @@ from agrisim.datasets.threads import map_in_threads
 from agrisim.fit import cutouts
 from agrisim.fit.harvest import bare_soil
 from agrisim.fit.photos import Album
-from agrisim.render.undevelop import optics_of, undevelop
+from agrisim.render.undevelop import undevelop
 from agrisim.scene.scene import Scene
 from agrisim.scene.textures.photos import METRES_PER_PIXEL, PHOTO_GAMMA
 
 _MOST_WEED_PIXELS, _MOST_WEEDS, _MOST_LEAVES = 12_000_000, 1000, 100  # what a pack holds with ease
 _FEWEST_LEAVES = 5
-_BOUNCE = 0.22  # the light that soil.frag adds from neighbouring clods, which a photo shows already
 _FILTER_VARIANCE = 0.4  # square pixels
 
 
@@ -42,19 +41,16 @@ class Pack:
         amount = min(max(_FILTER_VARIANCE + sensor.blur**2 - sensor.sharpen, 0), 1.5)
         return cv2.addWeighted(image, 1 + amount, cv2.GaussianBlur(image, (5, 5), 0), -amount, 0)
 
-    def add_soil(self, album: Album, seed: int) -> list[float]:
-        """Returns each soil photo's mean, as a share of the soil's colour without its shadows."""
+    def add_soil(self, album: Album, seed: int) -> int:
+        """Returns how many photos gave some."""
 
-        def harvest(number: int) -> float | None:
+        def harvest(number: int) -> bool:
             soil = bare_soil(album.images[number], np.random.default_rng([seed, number]))
-            if soil is None:
-                return None
-            reflectance = undevelop(self._sharpened(soil), self._typical)
-            self._save("soil", number, reflectance)
-            own = optics_of(self._typical).soil[1]
-            return float(reflectance[..., 1].clip(0, 1).mean() / own / (1 + _BOUNCE * own))
+            if soil is not None:
+                self._save("soil", number, undevelop(self._sharpened(soil), self._typical))
+            return soil is not None
 
-        return [tone for tone in map_in_threads(harvest, range(len(album.images))) if tone]
+        return sum(map_in_threads(harvest, range(len(album.images))))
 
     def add_plants(
         self, album: Album, labels: Mapping[Path, np.ndarray], metres_per_pixel: float

@@ -25,6 +25,7 @@ from agrisim.fit.photos import Album, fit_label
 from agrisim.fit.refine import ROUNDS, Estimate, refine
 from agrisim.fit.rows import Rows
 from agrisim.fit.survey import survey
+from agrisim.fit.vegetation import find_plants, plant_index
 from agrisim.recipe import Recipe
 from agrisim.render.renderer import Renderer
 from agrisim.scene.compose import compose
@@ -98,12 +99,13 @@ def fit(
 
         metres_per_pixel = footprint / max(album.size)
         pack = Pack(folder / TEXTURES, _scene(base, values, seed, 0))
-        if tones := pack.add_soil(album, seed):
+        if harvested := pack.add_soil(album, seed):
             settings |= {"soil.photo_share": soil_share, "soil.photo_texel": metres_per_pixel}
-            settings["soil.photo_tone"] = min(max(float(np.median(tones)), 0.05), 3)
+            on_photos = base.with_values({**settings, "textures": folder / TEXTURES, "soil.photo_share": 1})
+            settings["soil.photo_tone"] = _soil_tone(renderer, on_photos, values, album)
             remarks["soil.photo_share"] = "share of frames on the soil harvested from the photos"
             remarks |= dict.fromkeys(("soil.photo_texel", "soil.photo_tone"), "measured")
-        notes.append(f"soil harvested from {len(tones)} of {len(album.images)} photos")
+        notes.append(f"soil harvested from {harvested} of {len(album.images)} photos")
         if labels:
             weeds, leaves = pack.add_plants(album, labels, metres_per_pixel)
             notes.append(f"weeds cut out: {weeds}; crop leaves: {leaves}")
@@ -148,6 +150,21 @@ def _scene(base: Recipe, values: Mapping[str, float], seed: int, index: int) -> 
 def _picture(renderer: Renderer, scene: Scene, album: Album) -> np.ndarray:
     layers = ("rgb", "nir") if album.has_nir else ("rgb",)
     return np.dstack(list(renderer.render(scene, layers, describe=False).layers.values()))
+
+
+def _soil_level(images: Iterable[np.ndarray]) -> float:
+    soil = [image[find_plants(plant_index(image)) == 0][::16, :3] for image in images]
+    return sum(float(pixels.sum()) for pixels in soil) / max(sum(pixels.size for pixels in soil), 1) + 0.1
+
+
+def _soil_tone(renderer: Renderer, recipe: Recipe, values: Mapping[str, float], album: Album) -> float:
+    """The `soil.photo_tone` at which harvested soil, under plants, is as bright as in the photos."""
+    tone, wanted = 0.7, _soil_level(album.images)
+    for _ in range(2):
+        scenes = (_scene(recipe, {**values, "soil.photo_tone": tone}, 0, index) for index in range(12))
+        level = _soil_level(_picture(renderer, scene, album) for scene in scenes)
+        tone = min(max(tone * (wanted / level) ** values["sensor.gamma"], 0.05), 3)
+    return float(tone)
 
 
 def _settings(

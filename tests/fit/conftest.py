@@ -9,12 +9,12 @@ from agrisim.frame import PALETTE
 FIELD = {
     "camera": {"image_width": 384, "image_height": 288, "fov": 55, "height": 1.1, "heading": 30, "tilt": 0},
     "crop": {"stage": 16, "row_spacing": 0.45, "spacing": 0.22, "size": 0.95, "gaps": 0.1, "chlorophyll": 1},
-    "weeds": {"per_m2": 8, "stage": 14, "old": 0.02},
-    "soil": {"yellowness": 0.8, "redness": 0.5, "brightness": 0.15, "moisture": 0, "litter": 10},
+    "weeds": {"per_m2": 10, "stage": 16, "old": 0.02},
+    "soil": {"yellowness": 0.8, "redness": 0.6, "brightness": 0.15, "moisture": 0, "litter": 10},
     "light": {"diffuse": 0.15, "elevation": 40},
-    "sensor": {"metering": 1, "exposure": -0.3, "gamma": 2, "contrast": 0.6, "warmth": 0, "saturation": 1},
+    "sensor": {"metering": 1, "exposure": -1, "gamma": 2, "contrast": 0.6, "warmth": 0, "saturation": 1},
 }
-LENS = {"sensor.blur": 1.0, "sensor.sharpen": 0.3, "sensor.vignetting": 0.4, "sensor.band_shift": 0}
+LENS = {"sensor.blur": 1.0, "sensor.sharpen": 0.3, "sensor.vignetting": 0.5, "sensor.band_shift": 0}
 
 
 @pytest.fixture(scope="session")
