@@ -78,7 +78,7 @@ class Experiment:
 
         inputs = common_scale(self._train, self._schedule, self.options)
         arms = [arm for bands in band_sets for arm in self._arms(name, replace(inputs, bands=bands))]
-        sets = {_RENDERED: self._rendered} if self._rendered else {}
+        sets = {"the rendered set": self._rendered} if self._rendered else {}
         notes = describe_plan(test, held_back, sets, inputs, self._schedule, self.options)
         notes.append(
             f"Half of each batch is real, and half comes from {self.copies} variants of each real frame or "
