@@ -13,17 +13,20 @@ import torch
 
 from agrisim.augment.sources import refuse_writing_into
 from agrisim.augment.strategies import Augmenter
+from agrisim.datasets.codec import encode_png
 from agrisim.datasets.files import META, atomic_file
 from agrisim.datasets.folder import first_entry, locked_scratch
-from agrisim.datasets.read import Dataset, open_dataset
+from agrisim.datasets.read import IGNORE, Dataset, open_dataset
+from agrisim.datasets.read.masks import IGNORE_COLOUR
 from agrisim.datasets.writer import encode_frame
 from agrisim.errors import AgrisimError
-from agrisim.frame import Frame
+from agrisim.frame import PALETTE, Frame
 from agrisim.learn.fast import keep_freed_memory
 
 FORMAT = 1
 RECORD = "augment.json"
 _MOST_THREADS = 8
+_WITH_IGNORE = np.vstack([PALETTE, [list(IGNORE_COLOUR.to_bytes(3))] * (256 - len(PALETTE))]).astype(np.uint8)
 
 
 class Output:
@@ -37,8 +40,10 @@ class Output:
 
     def add(self, name: str, frame: Frame) -> None:
         """The label comes last: readers pass over a frame that lacks it."""
-        parts = [*(layer for layer in frame.layers if layer != "label"), META, "label"]
-        for part, (suffix, content) in encode_frame(frame, parts).items():
+        files = encode_frame(frame, [*(layer for layer in frame.layers if layer != "label"), META])
+        palette = _WITH_IGNORE if (frame.label == IGNORE).any() else PALETTE
+        files["label"] = (".png", encode_png(frame.label, palette))
+        for part, (suffix, content) in files.items():
             (self._root / part).mkdir(parents=True, exist_ok=True)
             with atomic_file(self._root / part / (name + suffix), self._scratch) as file:
                 file.write(content)

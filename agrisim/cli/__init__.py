@@ -15,7 +15,7 @@ _MODULES: tuple[str, ...] = ("render", "view", "fit", "datasets", "learn", "augm
 app = typer.Typer(help=agrisim.__doc__, add_completion=False, pretty_exceptions_enable=False)
 for _module in _MODULES:
     for _command in importlib.import_module(f"agrisim.cli.{_module}").COMMANDS:
-        app.command()(_command)
+        (app.add_typer if isinstance(_command, typer.Typer) else app.command())(_command)
 
 
 def main() -> None:

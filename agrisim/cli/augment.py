@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from agrisim.cli import app as root
 from agrisim.cli.learn import (
     Classes,
     Device,
@@ -14,10 +13,10 @@ from agrisim.cli.learn import (
     MmPerPixel,
     Overwrite,
     Steps,
-    _progress,
-    _require,
-    _say,
+    require_torch,
+    run_and_report,
 )
+from agrisim.cli.progress import say, step_progress
 from agrisim.wording import counted
 
 app = Typer(name="augment", help="Replace the crops in real frames with generated ones.")
@@ -47,7 +46,7 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a DCGAN on the crops' outlines, and SPADE on their looks."""
-    _require("augment", "timm")
+    require_torch("augment", "timm")
     from agrisim.augment.model import Gans, gans_path
     from agrisim.augment.sizes import size_named
     from agrisim.augment.sources import training_frames
@@ -63,7 +62,7 @@ def train(
     )
     steps = shape_steps or chosen.shape.steps, style_steps or chosen.style.steps
     job = GanJob(frames, names, chosen, *steps, perceptual, beta2, seed, init)
-    gans = train_gans(job, out, where, _progress, overwrite, _say)
+    gans = train_gans(job, out, where, step_progress, overwrite, say)
     record, path = gans.record, gans_path(out)
     print(f"{path}: trained on {counted(record.patches, 'plant')} in {record.seconds:.0f} s")
     if shapes := record.shapes:
@@ -94,7 +93,7 @@ def apply(
     device: Device = None,
 ) -> None:
     """Write a dataset of the training frames and their variants."""
-    _require("learn")
+    require_torch("learn")
     from agrisim.augment.sources import training_frames
     from agrisim.augment.strategies import SYNTHETIC_CROP, Augmenter, strategy_named
     from agrisim.augment.write import replaced_plants, write_augmented
@@ -106,11 +105,11 @@ def apply(
     augmenter = Augmenter(name, model, rendered, choose_device(device))
     painted = augmenter.painter.gans.bands if augmenter.painter else None
     frames, names = training_frames(open_dataset(data, classes, ignore), bands, painted)
-    with _progress("Augmenting", len(frames)) as progress:
+    with step_progress("Augmenting", len(frames)) as progress:
         written = write_augmented(
             frames, names, augmenter, out, copies, seed, name != SYNTHETIC_CROP, lambda n: progress(n, None)
         )
-    _say(*frames.describe())
+    say(*frames.describe())
     source = counted(len(frames), "training frame")
     print(f"{out}: {counted(len(written), 'frame')} of {'+'.join(names)} from {source}")
     if model:
@@ -142,28 +141,18 @@ def experiment(
     device: Device = None,
 ) -> None:
     """Train Bonnet with each kind of augmentation, and test all on the same real images."""
-    _require("learn", "jinja2", "matplotlib")
+    require_torch("learn", "jinja2", "matplotlib")
     from agrisim.augment.experiments import Experiment
     from agrisim.datasets.read import open_dataset
     from agrisim.learn.compare.arms import Options
-    from agrisim.learn.compare.report import print_summary, write_report
-    from agrisim.learn.compare.runner import Runner
-    from agrisim.learn.compare.summary import summarise
     from agrisim.learn.devices import choose_device
 
     where = choose_device(device)
     dataset = open_dataset(real, classes, ignore, mm_per_pixel)
     options = Options(steps=steps, footprint=footprint, long_side=long_side)
     simulated = open_dataset(rendered) if rendered else None
-    plan = Experiment(name, dataset, model, out, where, options, simulated, copies, _progress).plan()
-    _say(*plan.data, *plan.notes)
-    results = Runner(plan.test, out, where, _progress).run(plan.arms, range(seed, seed + seeds))
-    summary = summarise(plan, results)
-    write_report(summary, results, out)
-    print_summary(summary)
-    print(f"Report: {out / 'report.html'}, with results.json and results.csv beside it")
+    plan = Experiment(name, dataset, model, out, where, options, simulated, copies, step_progress).plan()
+    run_and_report(plan, out, device, range(seed, seed + seeds))
 
 
-# A group of commands, so it adds itself.
-root.add_typer(app)
-COMMANDS: list = []
+COMMANDS = [app]

@@ -1,20 +1,19 @@
 """`agrisim train`, `evaluate`, `predict`, `export-onnx` and `compare`."""
 
 import json
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from agrisim.cli import options
+from agrisim.cli.progress import say, step_progress
 from agrisim.extras import require
 from agrisim.wording import counted
 
 if TYPE_CHECKING:
     from agrisim.datasets.read import Dataset
+    from agrisim.learn.compare.arms import Plan
 
 ModelPath = Annotated[Path, Argument(help="What `agrisim train --out` wrote.", show_default=False)]
 Classes = Annotated[
@@ -36,33 +35,8 @@ LooseLabels = Annotated[
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what --out holds.")]
 
 
-def _require(extra: str, *modules: str) -> None:
+def require_torch(extra: str, *modules: str) -> None:
     require(extra, "torch", "safetensors", *modules)
-
-
-def _say(*lines: str) -> None:
-    print(*lines, sep="\n", file=sys.stderr, flush=True)
-
-
-@contextmanager
-def _progress(title: str, total: int) -> Iterator[Callable[[int, float | None], None]]:
-    """A bar on a terminal, and a line at every tenth in a log."""
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import MofNCompleteColumn, Progress
-
-    console = Console(stderr=True)
-    columns: tuple[Any, ...] = (*Progress.get_default_columns(), MofNCompleteColumn(), "{task.fields[loss]}")
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(escape(title), total=total, loss="")
-
-        def update(done: int, loss: float | None = None) -> None:
-            text = "" if loss is None else f"loss {loss:.3f}"
-            bar.update(task, completed=done, loss=text)
-            if not console.is_terminal and total >= 100 and done % (total // 10) == 0:
-                _say(f"{title}: {done}/{total} {text}")
-
-        yield update
 
 
 def _open(root: Path, classes: str | None, ignore: str | None, mm_per_pixel: float | None) -> "Dataset":
@@ -98,7 +72,7 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train Bonnet to tell soil, crop and weed apart."""
-    _require("learn")
+    require_torch("learn")
     from agrisim.learn.devices import choose_device
     from agrisim.learn.model import weights_path
     from agrisim.learn.plan import plan_training
@@ -130,10 +104,10 @@ def train(
     ]
     for heading, feed in zip(headings, job.feeds, strict=False):
         scale = job.inputs.describe_scale(feed.source.mm_per_pixel)
-        _say(*heading, f"  {feed.share:.0%} of each batch, {scale}")
+        say(*heading, f"  {feed.share:.0%} of each batch, {scale}")
     length = counted(job.schedule.steps, f"{job.schedule.name} step")
-    _say(f"Training on {'+'.join(job.inputs.bands)}: {length} on {where}")
-    with _progress("Training", job.schedule.steps) as progress:
+    say(f"Training on {'+'.join(job.inputs.bands)}: {length} on {where}")
+    with step_progress("Training", job.schedule.steps) as progress:
         model = run(job, out, where, progress, overwrite)
     print(f"{weights_path(out)}: trained in {model.training.seconds:.0f} s; score it with `agrisim evaluate`")
 
@@ -155,7 +129,7 @@ def evaluate(
     device: Device = None,
 ) -> None:
     """Score a model on labelled images."""
-    _require("learn")
+    require_torch("learn")
     from agrisim.learn.devices import choose_device
     from agrisim.learn.evaluate import evaluate as score
     from agrisim.learn.evaluate import frames_to_score
@@ -167,8 +141,8 @@ def evaluate(
     trained.inputs = trained.inputs.for_frames(mm_per_pixel, long_side)
     split, frames = frames_to_score(trained, dataset, split)
     scale = trained.inputs.describe_scale(frames.mm_per_pixel)
-    _say(*frames.describe(), f"Scoring {counted(len(frames), 'frame')} ({split}), {scale} for the network")
-    with _progress("Scoring", len(frames)) as progress:
+    say(*frames.describe(), f"Scoring {counted(len(frames), 'frame')} ({split}), {scale} for the network")
+    with step_progress("Scoring", len(frames)) as progress:
         scores = score(trained, [frames], allow_seen, lambda done: progress(done, None))
     if as_json:
         facts: dict[str, Any] = {
@@ -193,7 +167,7 @@ def predict(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a mask and an overlay for each image, at the image's own size."""
-    _require("learn")
+    require_torch("learn")
     from agrisim.datasets.read.dataset import find_images
     from agrisim.learn.devices import choose_device
     from agrisim.learn.model import Model
@@ -204,8 +178,8 @@ def predict(
     samples = find_images(images, trained.inputs.bands)
     native_mm = samples[0].mm_per_pixel() or mm_per_pixel
     scale = trained.inputs.describe_scale(native_mm)
-    _say(f"Predicting {counted(len(samples), 'image')}, {scale} for the network")
-    with _progress("Predicting", len(samples)) as progress:
+    say(f"Predicting {counted(len(samples), 'image')}, {scale} for the network")
+    with step_progress("Predicting", len(samples)) as progress:
         run(trained, samples, out, mm_per_pixel, overwrite, lambda done: progress(done, None))
     print(f"{counted(len(samples), 'mask')} in {out / 'mask'}, overlays in {out / 'overlay'}")
 
@@ -219,7 +193,7 @@ def export_onnx(
     overwrite: Overwrite = False,
 ) -> None:
     """Export a model to ONNX, from raw image to label, and check it with onnxruntime."""
-    _require("onnx", "onnx", "onnxruntime")
+    require_torch("onnx", "onnx", "onnxruntime")
     from agrisim.learn.model import Model
     from agrisim.learn.onnx_export import export
 
@@ -261,12 +235,8 @@ def compare(
     device: Device = None,
 ) -> None:
     """Train on real, synthetic and mixed data, and test all on the same real images."""
-    _require("learn", "jinja2", "matplotlib")
+    require_torch("learn", "jinja2", "matplotlib")
     from agrisim.learn.compare.arms import Options, plan_comparison
-    from agrisim.learn.compare.report import print_summary, write_report
-    from agrisim.learn.compare.runner import Runner
-    from agrisim.learn.compare.summary import summarise
-    from agrisim.learn.devices import choose_device
 
     options = Options(
         kinds=arms,
@@ -283,9 +253,17 @@ def compare(
     )
     rendered = [_open(root, None, None, None) for root in synthetic or ()]
     plan = plan_comparison(_open(real, classes, ignore, mm_per_pixel), rendered, options)
-    _say(*plan.data, *plan.notes)
-    runner = Runner(plan.test, out, choose_device(device), _progress)
-    results = runner.run(plan.arms, range(seed, seed + seeds))
+    run_and_report(plan, out, device, range(seed, seed + seeds))
+
+
+def run_and_report(plan: "Plan", out: Path, device: str | None, seeds: range) -> None:
+    from agrisim.learn.compare.report import print_summary, write_report
+    from agrisim.learn.compare.runner import Runner
+    from agrisim.learn.compare.summary import summarise
+    from agrisim.learn.devices import choose_device
+
+    say(*plan.data, *plan.notes)
+    results = Runner(plan.test, out, choose_device(device), step_progress).run(plan.arms, seeds)
     summary = summarise(plan, results)
     write_report(summary, results, out)
     print_summary(summary)

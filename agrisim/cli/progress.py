@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from agrisim.wording import counted
 
@@ -40,3 +41,28 @@ def frame_progress() -> Iterator[Callable[[int, int], None]]:
             bar.update(task, completed=done)
 
         yield advance
+
+
+def say(*lines: str) -> None:
+    print(*lines, sep="\n", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def step_progress(title: str, total: int) -> Iterator[Callable[[int, float | None], None]]:
+    """A bar on a terminal, and a line at every tenth in a log."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns: tuple[Any, ...] = (*Progress.get_default_columns(), MofNCompleteColumn(), "{task.fields[loss]}")
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(escape(title), total=total, loss="")
+
+        def update(done: int, loss: float | None = None) -> None:
+            text = "" if loss is None else f"loss {loss:.3f}"
+            bar.update(task, completed=done, loss=text)
+            if not console.is_terminal and total >= 100 and done % (total // 10) == 0:
+                say(f"{title}: {done}/{total} {text}")
+
+        yield update

@@ -154,3 +154,10 @@ def test_bad_input_is_refused_and_nothing_is_written(refusal, field, gans, tmp_p
     assert "is taken (notes.txt)" in refusal("augment apply", field, "--model", gans, "--out", tmp_path)
     assert "outside it" in refusal("augment apply", field, "--model", gans, "--out", field / "more")
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_ignored_pixels_stay_ignored(agrisim, field, tmp_path):
+    agrisim("augment apply --strategy texture --copies 1 --ignore 2", field, "--out", tmp_path / "out")
+    source, out = open_dataset(field, ignore="2").split("train"), open_dataset(tmp_path / "out")
+    assert (source.load(0).label == 255).any()
+    assert np.array_equal(out.load(1).label, source.load(0).label)

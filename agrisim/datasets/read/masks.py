@@ -18,6 +18,7 @@ _UNKNOWN = 254
 _TARGETS = {name: index for index, name in enumerate(CLASSES)} | {"ignore": IGNORE}
 _NAMES = {index: name for name, index in _TARGETS.items()}
 BLACK, RED, GREEN = 0x000000, 0xFF0000, 0x00FF00
+IGNORE_COLOUR = 0x7F8081  # In labels that agrisim writes. Nobody picks this grey for a class.
 _GREY = 0x010101
 _COLOUR_NAMES = {"black": BLACK, "red": RED, "green": GREEN, "white": 0xFFFFFF}  # CSS's green is darker.
 _EXAMPLE = "--classes 0=soil,1=crop,2=weed or --classes black=soil,green=crop,#ff0000=weed"
@@ -142,7 +143,9 @@ def needs_mapping(root: Path) -> AgrisimError:
 GREEN_IS_CROP = ClassMap(colours={BLACK: SOIL, GREEN: CROP, RED: WEED})
 RED_IS_CROP = ClassMap(colours={BLACK: SOIL, RED: CROP}, other=WEED)
 AGRISIM = ClassMap(
-    {0: SOIL, 1: CROP, 2: WEED}, GREEN_IS_CROP.colours, label="0/black=soil, 1/green=crop, 2/red=weed"
+    {0: SOIL, 1: CROP, 2: WEED},
+    GREEN_IS_CROP.colours | {IGNORE_COLOUR: IGNORE},
+    label="0/black=soil, 1/green=crop, 2/red=weed",
 )
 BONNET = ClassMap({0: SOIL, 128: WEED, 255: CROP})
 PHENOBENCH = ClassMap({0: SOIL, 1: CROP, 2: WEED, 3: CROP, 4: WEED})
