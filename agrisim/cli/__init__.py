@@ -1,6 +1,7 @@
 """The `agrisim` command: arguments and messages only."""
 
 import importlib
+import os
 import sys
 from typing import NoReturn
 
@@ -20,6 +21,9 @@ for _module in _MODULES:
 
 def main() -> None:
     """Whatever the user can fix, a mistyped option included, ends in one line and a non-zero exit."""
+    if "OMP_WAIT_POLICY" not in os.environ:
+        # On a busy machine, torch's idle threads would spin away the time of the one that they wait for.
+        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="agrisim", standalone_mode=False))
     except typer.TyperException as error:

@@ -56,7 +56,7 @@ def fit(
         )
     print(*result.notes, sep="\n")
     print(f"Look at {out / run.PICTURE}, then run:")
-    print(f"  agrisim render --config {shlex.quote(str(out / run.RECIPE))} --n 1034")
+    print(f"  agrisim render --config {shlex.quote(str(out / run.RECIPE))} --n 1034 --out fitted")
 
 
 COMMANDS = (fit,)

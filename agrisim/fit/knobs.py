@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -55,6 +56,20 @@ class Knob:
     def value(self, position: float) -> float:
         value = self.scale.back(self.scale.forward(self.usual) + position * self.doubt)
         return min(max(value, self.limits[0]), self.limits[1])
+
+    def between(self, low: float, high: float) -> list[float] | dict[str, list]:
+        """A range as a recipe writes it, even on the knob's scale."""
+        if self.scale is LOG and high > 3 * low:
+            return {"log_uniform": [low, high]}
+        # BBCH jumps from 19 to 31 within two leaves, so a plain range would be mostly large plants.
+        ends = [low, *(stage for stage in (19, 31) if self.scale is GROWTH and low < stage < high), high]
+        if len(ends) == 2:
+            return ends
+        shares = np.diff([self.position(end) for end in ends])
+        return {
+            "choice": [list(pair) for pair in pairwise(ends)],
+            "weights": (shares / shares.sum()).tolist(),
+        }
 
 
 KNOBS = (

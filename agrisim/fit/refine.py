@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agrisim.fit.knobs import LOG, Knob
+from agrisim.fit.knobs import Knob
 from agrisim.fit.measures import Measure, Measures
 
 ROUNDS = 8
@@ -27,12 +27,6 @@ class Estimate:
     high: float
     seen: bool
     """Whether the photos say anything about it."""
-
-    @property
-    def range(self) -> list[float] | dict[str, list[float]]:
-        """As a recipe writes it."""
-        ends = [self.low, self.high]
-        return {"log_uniform": ends} if self.knob.scale is LOG and self.high > 3 * self.low else ends
 
 
 @dataclass(frozen=True)

@@ -174,11 +174,12 @@ def _settings(
     settings: dict[str, Any] = {}
     remarks = dict(geometry.remarks)
     for key, estimate in estimates.items():
-        settings[key], remarks[key] = estimate.range, "fitted" if estimate.seen else "the photos cannot tell"
+        settings[key] = estimate.knob.between(estimate.low, estimate.high)
+        remarks[key] = "fitted" if estimate.seen else "the photos cannot tell"
     if known.stage:
         stage = replace(KNOBS[0], usual=known.stage)
         ends = [stage.value(side * stage.margin / stage.doubt) for side in (-1, 1)]
-        settings["crop.stage"], remarks["crop.stage"] = ends, "given"
+        settings["crop.stage"], remarks["crop.stage"] = stage.between(*ends), "given"
     if album.nir_shift is not None and album.nir_scale is not None:
         # Parallax moves plants further than the soil on which the offset was measured.
         settings["sensor.band_shift"] = [0.5, min(1.5 * album.nir_shift + 2.7, 30)]
@@ -206,7 +207,7 @@ def _notes(
     if rows.angle is None:
         notes.append("the rows have no common direction, so frames take any")
     if unseen := [key for key, estimate in estimates.items() if not estimate.seen and key != "crop.stage"]:
-        notes.append(f"the photos cannot tell these, so they stay broad: {', '.join(unseen)}")
+        notes.append(f"the photos say little about these settings, so they stay broad: {', '.join(unseen)}")
     return notes
 
 

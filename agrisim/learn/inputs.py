@@ -146,7 +146,8 @@ class Inputs:
         if self.paper:
             return "resized to 512×384"
         if self.zoom(native_mm):
-            return f"resized from {native_mm:.2f} to {self.mm_per_pixel:.2f} mm per pixel"
+            own, working = f"{native_mm:.2f}", f"{self.mm_per_pixel:.2f}"
+            return f"{'kept at' if own == working else f'resized from {own} to'} {working} mm per pixel"
         return f"resized to a long side of {self.long_side} pixels"
 
     def image(self, frame: Frame, native_mm: float | None) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Real signals and real full disks. Whatever happens, resuming ends with the same files."""
 
+import functools
 import os
 import shutil
 import signal
@@ -20,7 +21,11 @@ RENDER = [sys.executable, "-m", "agrisim", "render", "--size", "96x64"]
 
 def start(out, *options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([*RENDER, "--out", out, *options], start_new_session=True, **pipes)
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    hear = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(
+        [*RENDER, "--out", out, *options], start_new_session=True, preexec_fn=hear, **pipes
+    )
 
 
 def has_ended(process):

@@ -9,7 +9,7 @@ from agrisim import Recipe
 from agrisim.errors import AgrisimError
 from agrisim.fit import Known, fit
 from agrisim.fit.geometry import work_out
-from agrisim.fit.knobs import height_knob
+from agrisim.fit.knobs import KNOBS, height_knob
 from agrisim.fit.photos import open_album
 from agrisim.fit.rows import Rows
 from agrisim.fit.survey import survey
@@ -180,3 +180,12 @@ def test_a_stopped_fit_keeps_to_its_folder_and_leaves_it_free(frames, write_phot
     for _ in range(2):
         with pytest.raises(KeyboardInterrupt):
             fit(photos, out, progress=interrupt)
+
+
+def test_a_range_of_stages_is_centred_on_its_estimate():
+    stage = KNOBS[0]
+    for middle in (11, 15, 18, 25, 33):
+        ends = [stage.value(stage.position(middle) + side) for side in (-0.4, 0.4)]
+        recipe = Recipe.from_dict({"crop": {"stage": stage.between(*ends)}})
+        drawn = np.median([stage.position(recipe.draw(0, index).crop.stage) for index in range(60)])
+        assert drawn == pytest.approx(stage.position(middle), abs=0.15)
