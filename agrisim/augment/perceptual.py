@@ -77,8 +77,8 @@ def _import_timm() -> ModuleType:
     try:
         return importlib.import_module("timm")
     except RuntimeError:
-        # PyPI's torchvision cannot load its compiled operators beside a CPU build of torch, and then fails
-        # to import for want of these two names. timm calls neither.
+        # The usual torchvision wheel cannot load its compiled operators beside a CPU build of torch,
+        # and then fails to import for want of these two names. timm calls neither.
         for name in ("nms", "qnms"):
             torch.library.define(f"torchvision::{name}", "(Tensor dets, Tensor scores, float iou) -> Tensor")
         return importlib.import_module("timm")
