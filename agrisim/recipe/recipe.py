@@ -166,7 +166,7 @@ def _resolve(document: dict[str, Any], folder: Path) -> dict[str, Any]:
     """The document's settings laid over its base."""
     changes = copy.deepcopy(document)
     changes.pop("description", None)
-    if (version := changes.pop("format", FORMAT)) != FORMAT:
+    if (version := changes.pop("format", FORMAT)) not in (FORMAT, str(FORMAT)):
         raise AgrisimError(
             f"format: this agrisim reads recipe format {FORMAT}, not {version}; upgrade agrisim"
         )

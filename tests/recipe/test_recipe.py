@@ -207,3 +207,7 @@ def test_a_recipe_stored_in_format_1_opens_whole():
 def test_a_mapping_flight_is_within_the_limits():
     recipe = Recipe.preset("uav").override(["camera={model: mavic-3m, fov: null, height: 20}"])
     assert recipe.size == (2592, 1944)
+
+
+def test_a_quoted_format_number_is_the_same_format():
+    assert Recipe.from_dict({"format": "1"}).to_dict() == Recipe.from_dict({"format": 1}).to_dict()
