@@ -2,16 +2,24 @@
 
 import functools
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
 from agrisim.datasets.read import IGNORE
 from agrisim.learn.config import Augmentation, TrainingConfig
+from agrisim.learn.inputs import WorkingImage
 from agrisim.learn.loose import widen
 from agrisim.learn.roughen import roughen
 
-Example = tuple[np.ndarray, np.ndarray]  # H×W×C normalised float32, and its label.
+
+class Example(NamedTuple):
+    image: np.ndarray
+    """H×W×C normalised float32."""
+    label: np.ndarray
+    matrix: np.ndarray | None = None
+    """Of a crop: the affine map from the frame's pixels to its own."""
 
 
 @dataclass(frozen=True)
@@ -26,11 +34,18 @@ class WorkingFrame:
     rgb: bool  # Whether the first three channels are.
     exact: bool  # Whether it was rendered, so that its label follows the plants' edges.
 
+    @classmethod
+    def of(cls, image: WorkingImage, label: np.ndarray, classes: int, rgb: bool, exact: bool) -> Self:
+        """`label` is at working scale too."""
+        found = (np.flatnonzero(label == kind) for kind in range(1, classes))
+        plant_pixels = [pixels[:: 1 + len(pixels) // 2000].copy() for pixels in found if len(pixels)]
+        return cls(image.pixels, label, image.mean, image.deviation, plant_pixels, rgb, exact)
+
 
 def crop_example(frame: WorkingFrame, config: TrainingConfig, rng: np.random.Generator) -> Example:
     """A crop, usually of a plant, varied in scale, direction, colour, sharpness and noise."""
     varied = config.augmentation
-    image, label = _cut(frame, config, rng)
+    image, label, matrix = _cut(frame, config, rng)
     image = image.astype(np.float32)
     if frame.exact:
         image = roughen(image, label, frame.mean, frame.rgb, varied, rng)
@@ -41,7 +56,7 @@ def crop_example(frame: WorkingFrame, config: TrainingConfig, rng: np.random.Gen
         noise = _noise(image.size)
         start = rng.integers(len(noise) - image.size)
         image += np.float32(rng.uniform(0, varied.noise)) * noise[start:][: image.size].reshape(image.shape)
-    return image, widen(label, config.widen) if frame.exact else label
+    return Example(image, widen(label, config.widen) if frame.exact else label, matrix)
 
 
 @functools.cache
@@ -72,7 +87,7 @@ def _cut(frame: WorkingFrame, config: TrainingConfig, rng: np.random.Generator) 
         for i in range(0, frame.image.shape[2], 4)
     ]
     label = cv2.warpAffine(frame.label, matrix, shape, flags=cv2.INTER_NEAREST, borderValue=(IGNORE,))
-    return np.dstack(parts), label
+    return Example(np.dstack(parts), label, matrix)
 
 
 def _colour_jitter(frame: WorkingFrame, varied: Augmentation, rng: np.random.Generator) -> np.ndarray:
@@ -98,4 +113,4 @@ def whole_example(frame: WorkingFrame, rng: np.random.Generator) -> Example:
         image = cv2.pow(image / full, 1 / rng.uniform(0.8, 1.2)) * full
     if rng.random() < 0.5:
         image = cv2.blur(image, (int(rng.integers(3, 8)),) * 2)
-    return (np.atleast_3d(image) - frame.mean) / frame.deviation, label
+    return Example((np.atleast_3d(image) - frame.mean) / frame.deviation, label)

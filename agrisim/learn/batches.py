@@ -72,11 +72,7 @@ class _Frames:
         label = resize_label(frame.label, (image.pixels.shape[1], image.pixels.shape[0]))
         if self._job.loosens(self.source):
             label = loosen(label, classes)
-        found = (np.flatnonzero(label == kind) for kind in range(1, len(classes)))
-        plant_pixels = [pixels[:: 1 + len(pixels) // 2000].copy() for pixels in found if len(pixels)]
-        exact = self.source.synthetic
-        rgb = inputs.bands[0] == "rgb"
-        return WorkingFrame(image.pixels, label, image.mean, image.deviation, plant_pixels, rgb, exact)
+        return WorkingFrame.of(image, label, len(classes), inputs.bands[0] == "rgb", self.source.synthetic)
 
 
 class Batches:
@@ -122,7 +118,7 @@ class Batches:
                 examples.append(
                     whole_example(frame, rng) if config.frame_size else crop_example(frame, config, rng)
                 )
-        images, labels = zip(*examples, strict=True)
+        images, labels, _ = zip(*examples, strict=True)
         return np.stack(images), np.stack(labels)
 
     def stream(self, steps: range) -> Iterator[Batch]:

@@ -109,6 +109,10 @@ class WorkingImage:
     valid: np.ndarray | None = None
     """At the frame's own size, if some pixels are transparent."""
 
+    def normalised(self, rows: slice = slice(None), columns: slice = slice(None)) -> np.ndarray:
+        scaling = np.column_stack([np.diag(1 / self.deviation), -self.mean / self.deviation])
+        return np.atleast_3d(cv2.transform(self.pixels[rows, columns].astype(np.float32), scaling))
+
 
 @dataclass(frozen=True)
 class Inputs:

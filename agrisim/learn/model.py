@@ -5,19 +5,19 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
 from pydantic import TypeAdapter
 
 from agrisim.classes import Classes
-from agrisim.datasets.read import IGNORE
 from agrisim.errors import AgrisimError
 from agrisim.frame import Frame
 from agrisim.learn.devices import training_dtype
-from agrisim.learn.inputs import Inputs, WorkingImage, resize
+from agrisim.learn.inputs import Inputs, WorkingImage
+from agrisim.learn.maps import Maps
 from agrisim.learn.networks import Network, create_network
+from agrisim.learn.networks.base import STEM_STRIDE
 from agrisim.learn.storage import load_tensors, not_a_model, save_tensors
 from agrisim.origin import Origin
 
@@ -100,7 +100,10 @@ class Model:
             described = _read_facts(_from_format_1(facts) if facts["format"] == 1 else facts)
             names = described["inputs"].channel_names(described["channels"])
             with torch.random.fork_rng(devices=[]):
-                net = create_network(described["network"], names, len(described["classes"]), download=False)
+                stems = any(name.startswith("stem_head.") for name in tensors)
+                net = create_network(
+                    described["network"], names, len(described["classes"]), False, stems=stems
+                )
             net.load_state_dict(tensors)
         except (KeyError, TypeError, ValueError, AttributeError, RuntimeError):
             raise not_a_model(path) from None
@@ -138,37 +141,49 @@ class Model:
 
     def label(self, image: WorkingImage) -> np.ndarray:
         """Of what `inputs.prepare` gave, at the frame's own size."""
-        label, best = np.zeros(image.shape, np.uint8), np.zeros(image.shape, np.float32)
-        for kind, margin in enumerate(self.margins(image), 1):
-            margin = resize(margin[..., None], (image.shape[1], image.shape[0]), cv2.INTER_LINEAR)[..., 0]
-            label[margin > best] = kind
-            np.maximum(best, margin, out=best)
-        if image.valid is not None:
-            label[~image.valid] = IGNORE
-        return label
+        return self.maps(image).label(image)
 
     @torch.inference_mode()
-    def margins(self, image: WorkingImage) -> np.ndarray:
-        """(classes − 1)×H×W at working scale: by how much each logit exceeds soil's."""
+    def maps(self, image: WorkingImage) -> Maps:
+        """All that the network says about an image, which it takes tile by tile."""
         height, width, channels = image.pixels.shape
         if channels != self.channels:
             raise AgrisimError(f"the model takes {self.channels} channels but the image has {channels}")
         margins = np.empty((len(self.classes) - 1, height, width), np.float32)
-        scaling = np.column_stack([np.diag(1 / image.deviation), -image.mean / image.deviation])
+        cells = (3, -(-height // STEM_STRIDE), -(-width // STEM_STRIDE))
+        stems = None if self.net.stem_head is None else np.empty(cells, np.float32)
         for rows, kept_rows in _tiles(height, self.net.margin):
             for columns, kept_columns in _tiles(width, self.net.margin):
-                pixels = np.atleast_3d(cv2.transform(image.pixels[rows, columns].astype(np.float32), scaling))
-                logits = self._logits(pixels)[:, kept_rows, kept_columns]
+                logits, found = self._outputs(image.normalised(rows, columns))
+                logits = logits[:, kept_rows, kept_columns]
                 margins[:, rows, columns][:, kept_rows, kept_columns] = logits[1:] - logits[:1]
-        return margins
+                if stems is not None and found is not None:
+                    kept = np.s_[:, _cells(kept_rows), _cells(kept_columns)]
+                    stems[:, _cells(rows), _cells(columns)][kept] = found[kept]
+        return Maps(margins, stems)
 
-    def _logits(self, pixels: np.ndarray) -> np.ndarray:
-        (height, width), stride = pixels.shape[:2], self.net.stride
-        x = torch.from_numpy(pixels)[None].permute(0, 3, 1, 2).to(self.net.device)
-        if width % stride or height % stride:
-            x = F.pad(x, (0, -width % stride, 0, -height % stride), "replicate")
-        logits = self.net.logits(x, training_dtype(x.device))[0, :, :height, :width]
-        return logits.to("cpu", torch.float32, memory_format=torch.contiguous_format).numpy()
+    def _outputs(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        x = as_batch(pixels, self.net.stride, self.net.device)
+        logits, stems = self.net.outputs(x, training_dtype(x.device))
+        rows, columns = slice(0, pixels.shape[0]), slice(0, pixels.shape[1])
+        if stems is None:
+            return _array(logits[0, :, rows, columns]), None
+        return _array(logits[0, :, rows, columns]), _array(stems[0, :, _cells(rows), _cells(columns)])
+
+
+def as_batch(pixels: np.ndarray, stride: int, device: torch.device) -> torch.Tensor:
+    """An H×W×C image as 1×C×H×W, with its edges repeated until its sides are multiples of `stride`."""
+    x = torch.from_numpy(pixels)[None].permute(0, 3, 1, 2).to(device)
+    padding = (0, -x.shape[3] % stride, 0, -x.shape[2] % stride)
+    return F.pad(x, padding, "replicate") if any(padding) else x
+
+
+def _array(tensor: torch.Tensor) -> np.ndarray:
+    return tensor.to("cpu", torch.float32, memory_format=torch.contiguous_format).numpy()
+
+
+def _cells(pixels: slice) -> slice:
+    return slice(pixels.start // STEM_STRIDE, -(-pixels.stop // STEM_STRIDE))
 
 
 def _read_facts(facts: dict[str, Any]) -> dict[str, Any]:

@@ -190,7 +190,7 @@ def test_a_crops_label_lies_on_its_pixels(seed):
     image = np.eye(3, dtype=np.uint8)[label] * 200
     frame = WorkingFrame(image, label, np.zeros(3), np.ones(3), [], False, False)
     config = replace(PRESETS["quick"], augmentation=Augmentation(white_balance=1, blur=0, noise=0))
-    pixels, cut = crop_example(frame, config, np.random.default_rng(seed))
+    pixels, cut, _ = crop_example(frame, config, np.random.default_rng(seed))
     assert (pixels.argmax(2) == cut)[cut != 255].mean() > 0.99
 
 

@@ -142,7 +142,7 @@ class Sample:
 
     def stems(self) -> list[Stem] | None:
         """The plants' stem points, from rendered metadata, a `stems.json` or the annotation; None if none."""
-        if (stems := recorded_stems(self._meta(), self.meta)) is not None:
+        if (stems := recorded_stems(self.metadata(), self.meta)) is not None:
             return stems
         if self.stem_list and (stems := listed_stems(self.stem_list, self.name)) is not None:
             return stems
@@ -167,10 +167,11 @@ class Sample:
     def mm_per_pixel(self) -> float | None:
         """The ground resolution that the frame's metadata or its GeoTIFF records, if any."""
         try:
-            millimetres = 1000 * float(self._meta()["camera"]["metres_per_pixel"])
+            millimetres = 1000 * float(self.metadata()["camera"]["metres_per_pixel"])
         except (KeyError, TypeError, ValueError):
             return place.mm_per_pixel if (place := self.georeference()) else None
         return millimetres if 0 < millimetres < math.inf else None
 
-    def _meta(self) -> dict:
+    def metadata(self) -> dict:
+        """What was recorded of a rendered frame. Empty for a photo."""
         return parse_json(read_bytes(self.meta), self.meta) if self.meta and self.meta.is_file() else {}

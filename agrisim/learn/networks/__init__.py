@@ -27,18 +27,24 @@ def _encoder(name: str) -> Encoder:
 
 
 def create_network(
-    name: str, channels: Sequence[str], classes: int, download: bool = True, identity_start: bool = True
+    name: str,
+    channels: Sequence[str],
+    classes: int,
+    download: bool = True,
+    identity_start: bool = True,
+    stems: bool = False,
 ) -> Network:
     """A network for these input channels, such as red, green, blue, nir, and so many classes.
 
     Without `download`, an encoder keeps random weights. `identity_start` is as for `Bonnet`.
+    With `stems`, it also finds single plants.
     """
     if (plain := name.removeprefix(UNTRAINED)) == "bonnet":
         return Bonnet(len(channels), classes, identity_start)
     encoder = _encoder(plain)
     if download and is_pretrained(name):
         encoder.load_pretrained()
-    return UNet(encoder, channels, classes)
+    return UNet(encoder, channels, classes, stems)
 
 
 @functools.cache

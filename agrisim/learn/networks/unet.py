@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from agrisim.learn.networks.base import Network
+from agrisim.learn.networks.base import STEM_STRIDE, Network
 from agrisim.learn.networks.norm import BatchNorm
 
 _WIDTHS = {8: 64, 4: 32, 2: 16}  # Of the decoder, by stride.
@@ -28,17 +28,27 @@ def _convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Se
     return nn.Sequential(conv, BatchNorm(outputs), nn.ReLU(inplace=True))
 
 
-def _to_colour(channels: Sequence[str]) -> nn.Module:
-    """Starts as a false-colour picture in which plants are still green: infrared counts as green."""
-    if tuple(channels) == _COLOURS:
-        return nn.Identity()
+def false_colour(channels: Sequence[str]) -> Tensor:
+    """The 3×channels matrix of a picture in which plants are still green: infrared counts as green."""
     shown = [name if name in _COLOURS else "green" for name in channels]
     weights = torch.tensor([[name == colour for name in shown] for colour in _COLOURS]).float()
     spare = weights[0] if "red" in shown else torch.ones(len(shown))
     weights[weights.sum(1) == 0] = spare.clone()
+    return weights / weights.sum(1, keepdim=True)
+
+
+def _to_colour(channels: Sequence[str]) -> nn.Module:
+    if tuple(channels) == _COLOURS:
+        return nn.Identity()
     conv = nn.Conv2d(len(channels), 3, 1, bias=False)
-    conv.weight.data = (weights / weights.sum(1, keepdim=True))[..., None, None]
+    conv.weight.data = false_colour(channels)[..., None, None]
     return conv
+
+
+def _stem_head(width: int) -> nn.Module:
+    last = nn.Conv2d(width, 3, 1)
+    last.bias = nn.Parameter(torch.tensor([-4.0, 0, 0]))  # Few cells hold a stem.
+    return nn.Sequential(_convolution(width, width, 3), last)
 
 
 class UNet(Network):
@@ -46,7 +56,7 @@ class UNet(Network):
 
     margin = 256
 
-    def __init__(self, encoder: Encoder, channels: Sequence[str], classes: int) -> None:
+    def __init__(self, encoder: Encoder, channels: Sequence[str], classes: int, stems: bool = False) -> None:
         super().__init__()
         self.stride = max(16, *encoder.widths)
         self.to_colour, self.encoder = _to_colour(channels), encoder
@@ -62,20 +72,29 @@ class UNet(Network):
         )
         self.fuse = nn.ModuleList(_convolution(width, width, 3) for width in widths)
         self.head = nn.Conv2d(widths[-1], 4 * classes, 3, padding=1)
+        self.stem_head = _stem_head(_WIDTHS[STEM_STRIDE]) if stems else None
 
     def encoder_parameters(self) -> Iterable[nn.Parameter]:
         return self.encoder.parameters()
 
-    def features(self, x: Tensor) -> Tensor:
-        """What the head reads, at half the input's size."""
-        found = dict(zip(self.encoder.widths, self.encoder(self.to_colour(x)), strict=True))
-        y = found[max(found)]
+    def encode(self, x: Tensor) -> dict[int, Tensor]:
+        """The encoder's features, by stride."""
+        return dict(zip(self.encoder.widths, self.encoder(self.to_colour(x)), strict=True))
+
+    def decode(self, x: Tensor, found: dict[int, Tensor], stems: bool) -> tuple[Tensor, Tensor | None]:
+        """The logits from those features, and the stem maps if they are wanted."""
+        y, maps = found[max(found)], None
         for stride, narrow, fuse in zip(_WIDTHS, self.narrow, self.fuse, strict=True):
             y = F.interpolate(narrow(y), (x.shape[2] // stride, x.shape[3] // stride), mode="bilinear")
             if str(stride) in self.skips:
                 y = y + self.skips[str(stride)](found[stride])
             y = fuse(y + self.edges(x) if stride == 2 else y)
-        return y
+            if stems and self.stem_head is not None and stride == STEM_STRIDE:
+                maps = self.stem_head(y)
+        return F.pixel_shuffle(self.head(y), 2), maps
+
+    def with_stems(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
+        return self.decode(x, self.encode(x), True)
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.pixel_shuffle(self.head(self.features(x)), 2)
+        return self.decode(x, self.encode(x), False)[0]

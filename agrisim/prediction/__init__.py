@@ -1,0 +1,1 @@
+"""From photos, video and orthomosaics to masks and plants."""
