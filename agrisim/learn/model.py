@@ -18,6 +18,7 @@ from agrisim.learn.inputs import Inputs, WorkingImage
 from agrisim.learn.maps import Maps
 from agrisim.learn.networks import Network, create_network
 from agrisim.learn.networks.base import STEM_STRIDE
+from agrisim.learn.plants import Plants, find_plants
 from agrisim.learn.storage import load_tensors, not_a_model, save_tensors
 from agrisim.origin import Origin
 
@@ -121,6 +122,14 @@ class Model:
         Returns:
             H×W uint8 indices into `classes`, with 255 where a frame is transparent.
         """
+        return self.label(self._prepare(image, mm_per_pixel))
+
+    def plants(self, image: np.ndarray | Frame, mm_per_pixel: float | None = None) -> Plants:
+        """Find each plant of one image, with its class and stem. The arguments are those of `predict`."""
+        prepared = self._prepare(image, mm_per_pixel)
+        return find_plants(self.maps(prepared), prepared, self.classes)
+
+    def _prepare(self, image: np.ndarray | Frame, mm_per_pixel: float | None) -> WorkingImage:
         self.inputs.for_frames(mm_per_pixel, None)
         if not isinstance(image, Frame):
             pixels = np.atleast_3d(image)
@@ -133,7 +142,7 @@ class Model:
             image = Frame(dict(zip(self.bands, np.split(pixels, ends[:-1], 2), strict=True)))
         if missing := [band for band in self.bands if band not in image.layers]:
             raise AgrisimError(f"the frame has no {missing[0]} band, which the model needs")
-        return self.segment(image, mm_per_pixel)
+        return self.inputs.prepare(image, mm_per_pixel)
 
     def segment(self, frame: Frame, native_mm: float | None) -> np.ndarray:
         """As `predict`, but a resolution that the model cannot use is passed over."""
