@@ -144,12 +144,11 @@ class RenderedFrames:
 
     def load(self, index: int, bands: tuple[str, ...]) -> Frame:
         scene = self._recipe.scene(self._seed, self._first + index)
-        by_plant = self.classes != Classes()
-        layers = [*self._layers(bands), "plant" if by_plant else "label"]
-        frame = self._renderer.render(scene, layers, describe=by_plant)
+        layers = [*self._layers(bands), "plant", "label"]
+        frame = self._renderer.render(scene, layers)
         for band in set(bands) - set(layers):
             frame.layers[band] = np.ascontiguousarray(frame.rgb[..., RGB.index(band)])
-        if by_plant:
+        if self.classes != Classes():
             table = np.zeros(int(frame.plant.max()) + 1, np.uint8)
             for plant in frame.meta["plants"]:
                 table[plant["id"]] = class_of(PlantKind.from_meta(plant), self.classes)

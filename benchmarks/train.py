@@ -59,7 +59,7 @@ def plain_step(job: Job) -> Callable[[Batch], None]:
     optimiser = torch.optim.Adam(net.parameters())
 
     def step(batch: Batch) -> None:
-        images, labels = map(torch.from_numpy, batch)
+        images, labels = torch.from_numpy(batch.images), torch.from_numpy(batch.labels)
         logits = net(images.permute(0, 3, 1, 2).contiguous())
         cross_entropy_and_dice(logits, one_hot(labels, count), torch.ones(count)).backward()
         nn.utils.clip_grad_norm_(net.parameters(), 1.0)

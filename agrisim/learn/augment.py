@@ -12,6 +12,7 @@ from agrisim.learn.config import Augmentation, TrainingConfig
 from agrisim.learn.inputs import WorkingImage
 from agrisim.learn.loose import widen
 from agrisim.learn.roughen import roughen
+from agrisim.learn.stems import PlantMap
 
 
 class Example(NamedTuple):
@@ -33,6 +34,7 @@ class WorkingFrame:
     plant_pixels: list[np.ndarray]  # Flat indices of some pixels, for each plant class that is present.
     rgb: bool  # Whether the first three channels are.
     exact: bool  # Whether it was rendered, so that its label follows the plants' edges.
+    plants: PlantMap | None = None
 
     @classmethod
     def of(cls, image: WorkingImage, label: np.ndarray, classes: int, rgb: bool, exact: bool) -> Self:

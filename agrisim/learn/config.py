@@ -67,6 +67,8 @@ class TrainingConfig:
 
     loss: Literal["dice", "focal"] = "dice"
     """Cross-entropy plus Dice, or Bonnet's focal loss with median-frequency weights."""
+    stems: bool = True
+    """Whether the network learns to find single plants too, where its data or its start can teach that."""
     plant_weight: float = 0.0
     """Of a plant pixel in the cross-entropy, where soil has 1. 0 takes what suits the network."""
     rendered_crop_weight: float = 2.0
@@ -94,6 +96,10 @@ class TrainingConfig:
         if name.casefold() not in PRESETS:
             raise AgrisimError(f"there is no schedule '{name}': {suggest(name, PRESETS)}")
         return PRESETS[name.casefold()]
+
+    @property
+    def learns_stems(self) -> bool:
+        return self.stems and not self.frame_size
 
     def for_frames(self, frames: int, steps: int | None = None) -> Self:
         """With all that was left open, for a run on so many frames. `steps` replaces the usual length."""

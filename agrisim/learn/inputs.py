@@ -52,7 +52,10 @@ class FrameSource(Protocol):
         """Equal for two sources only if they give the same frames."""
 
     def load(self, index: int, bands: tuple[str, ...]) -> Frame:
-        """These bands and `label`. Training calls this from one background thread."""
+        """These bands and `label`. Training calls this from one background thread.
+
+        With a `plant` layer and `meta["plants"]`, each with its `id` and `stem.pixel`, it teaches stems too.
+        """
 
 
 def classes_of(source: FrameSource) -> Classes:

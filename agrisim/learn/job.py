@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Self
 
 from agrisim.classes import Classes
+from agrisim.datasets.read import Dataset
+from agrisim.datasets.read.rendered import RenderedLabel
+from agrisim.datasets.read.sample import Sample
 from agrisim.errors import AgrisimError
 from agrisim.io.cache import file_digest
 from agrisim.learn.config import TrainingConfig
@@ -18,7 +21,7 @@ from agrisim.origin import Origin
 from agrisim.wording import counted
 
 # Raise this when a change to the trainer changes its results, so that stored runs are not reused.
-_TRAINER = 4
+_TRAINER = 5
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,12 @@ class Job:
     def loosens(self, source: FrameSource) -> bool:
         return self.loose_labels and source.synthetic
 
+    def reads_plants(self, source: FrameSource) -> bool:
+        """Whether it is a rendered dataset whose every frame has the `plant` layer and metadata."""
+        return (
+            self.config.learns_stems and isinstance(source, Dataset) and all(map(_has_plants, source.samples))
+        )
+
     @property
     def real_share(self) -> float:
         return sum(f.share for f in self.feeds if not f.source.synthetic) / sum(f.share for f in self.feeds)
@@ -116,13 +125,26 @@ class Job:
             return [source.identity(bands), self.inputs.zoom(source.mm_per_pixel) or self.inputs.long_side]
 
         feeds = [
-            [*as_read(feed.source), feed.share, self.loosens(feed.source) and RULES] for feed in self.feeds
+            [
+                *as_read(feed.source),
+                feed.share,
+                self.loosens(feed.source) and RULES,
+                self.reads_plants(feed.source),
+            ]
+            for feed in self.feeds
         ]
         start = self.pretraining.key if self.pretraining else self.init and file_digest(self.init)
         validation = [as_read(source) for source in self.checked_on]
         settings = [asdict(self.config), self.inputs.normalisation, self.classes.to_json(), self.seed]
         facts = [_TRAINER, feeds, bands, settings, validation, start]
         return digest(facts)
+
+
+def _has_plants(sample: Sample) -> bool:
+    label = sample.annotation
+    return isinstance(label, RenderedLabel) and bool(
+        label.instance_file and label.meta and label.meta.is_file()
+    )
 
 
 def digest(facts: list) -> str:

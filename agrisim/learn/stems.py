@@ -13,12 +13,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from agrisim.frame import Frame
+from agrisim.datasets.read import IGNORE
+from agrisim.frame import SOIL, Frame
 from agrisim.learn.inputs import resize_label
 from agrisim.learn.networks.base import STEM_STRIDE
 
 OFFSET_UNIT = 32.0
 _SPREAD = 6.0  # Pixels: the deviation of the bump around a stem.
+UNKNOWN = -1.0
+"""In place of the bump, where nothing is known of stems."""
 _LEAST_CELLS = 2  # Of a plant in view. Less than that says nothing of where its stem is.
 
 
@@ -33,7 +36,7 @@ class PlantMap:
 
     @classmethod
     def of_rendered(cls, frame: Frame) -> Self:
-        ids = frame.layers["plant"]
+        ids = frame.layers["plant"].astype(np.uint16, copy=False)
         stems = np.full((int(ids.max()) + 1, 2), np.nan, np.float32)
         for plant in frame.meta["plants"]:
             if plant["id"] < len(stems):
@@ -43,6 +46,10 @@ class PlantMap:
     def resized(self, size: tuple[int, int]) -> "PlantMap":
         factors = np.divide(size, self.ids.shape[::-1], dtype=np.float32)
         return PlantMap(resize_label(self.ids, size), (self.stems + 0.5) * factors - 0.5)
+
+    def within(self, label: np.ndarray) -> "PlantMap":
+        """Without what this label calls soil."""
+        return PlantMap(np.where(label == SOIL, 0, self.ids), self.stems)
 
     def cell_ids(self, matrix: np.ndarray, side: int) -> np.ndarray:
         """The id at each cell's centre, in the square crop to which this affine matrix maps the frame."""
@@ -66,6 +73,17 @@ class PlantMap:
         return np.nan_to_num(np.stack([bump, *offsets, weight])).astype(np.float32)
 
 
+def crop_targets(plants: PlantMap | None, matrix: np.ndarray | None, label: np.ndarray) -> np.ndarray:
+    """`PlantMap.targets` for the crop with this label. Where that is ignored, a stem may be missing."""
+    if plants is None or matrix is None:
+        targets = np.zeros((4, *(side // STEM_STRIDE for side in label.shape)), np.float32)
+        targets[0] = UNKNOWN
+        return targets
+    targets, middle = plants.targets(matrix, len(label)), np.s_[STEM_STRIDE // 2 :: STEM_STRIDE]
+    targets[0, (label[middle, middle] == IGNORE) & (targets[0] < 1)] = UNKNOWN
+    return targets
+
+
 def _to_cells(matrix: np.ndarray) -> np.ndarray:
     return (matrix - [0, 0, (STEM_STRIDE - 1) / 2]) / STEM_STRIDE
 
@@ -76,7 +94,7 @@ def stem_loss(maps: Tensor, targets: Tensor) -> Tensor:
     bump, weight = targets[:, 0], targets[:, 3]
     p, peaks = logit.sigmoid(), bump == 1
     missed = (1 - p).square() * F.softplus(-logit)
-    invented = (1 - bump) ** 4 * p.square() * F.softplus(logit)
+    invented = (bump != UNKNOWN) * (1 - bump) ** 4 * p.square() * F.softplus(logit)
     found = torch.where(peaks, missed, invented).sum() / peaks.sum().clamp(min=len(maps))
     pointed = ((offsets - targets[:, 1:3]).abs().sum(1) * weight).sum() / weight.sum().clamp(min=1)
     return found / 10 + pointed / 4

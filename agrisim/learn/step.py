@@ -1,5 +1,6 @@
 """One optimiser step."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -8,6 +9,7 @@ from agrisim.learn.batches import Batch
 from agrisim.learn.config import TrainingConfig
 from agrisim.learn.devices import keep_freed_memory, training_dtype
 from agrisim.learn.networks import Network, is_pretrained
+from agrisim.learn.stems import stem_loss
 
 # Bonnet splits its 60 frames over two GPUs. Two passes halve the memory, and batch norm sees as many.
 _MOST_PIXELS_AT_ONCE = 30 * 512 * 384
@@ -38,17 +40,23 @@ class Stepper:
         self.optimiser = torch.optim.Adam(groups, fused=self._device.type != "mps")
         keep_freed_memory()
 
-    def logits(self, images: Tensor) -> Tensor:
-        return self.net.logits(images.to(self._device).permute(0, 3, 1, 2), self._dtype)
+    def outputs(self, images: np.ndarray) -> tuple[Tensor, Tensor | None]:
+        return self.net.outputs(self._tensor(images).permute(0, 3, 1, 2), self._dtype)
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self._device)
 
     def step(self, batch: Batch, rate: float) -> Tensor:
         """Returns the loss."""
-        images, labels = map(torch.from_numpy, batch)
-        parts = -(-labels.numel() // _MOST_PIXELS_AT_ONCE)
+        count = len(batch.labels)
+        parts = min(count, -(-batch.labels.size // _MOST_PIXELS_AT_ONCE))
         total = torch.zeros((), device=self._device)
-        for image, label in zip(images.chunk(parts), labels.chunk(parts), strict=True):
-            truth = losses.one_hot(label.to(self._device), len(self._weights))
-            loss = self._loss(self.logits(image), truth, self._weights) / parts
+        for part in (slice(count * i // parts, count * (i + 1) // parts) for i in range(parts)):
+            logits, maps = self.outputs(batch.images[part])
+            truth = losses.one_hot(self._tensor(batch.labels[part]), len(self._weights))
+            loss = self._loss(logits, truth, self._weights) / parts
+            if maps is not None and batch.stems is not None:
+                loss = loss + stem_loss(maps, self._tensor(batch.stems[part])) / parts
             loss.backward()
             total += loss.detach()
         if self._config.clip:

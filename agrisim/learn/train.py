@@ -1,8 +1,9 @@
 """The training loop, with checkpoints and resume."""
 
+import copy
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import torch
@@ -65,8 +66,10 @@ def train_stages(
 class _Run:
     def __init__(self, job: Job, start: Model | None, device: torch.device) -> None:
         self.job, self.batches = job, Batches(job)
-        self.model = _starting_model(job, start, self.batches.channels)
+        self.model = _starting_model(job, start, self.batches)
         self.net, self.record = place(self.model.net, device).train(), self.model.training
+        if start and start.net.stem_head is not None and self.net.stem_head is not None:
+            self.batches.learn_from(replace(self.model, net=copy.deepcopy(self.net).eval()))
         if job.config.loss == "focal":
             weights = median_frequency_weights(torch.from_numpy(self.batches.class_pixels()))
         else:
@@ -128,12 +131,10 @@ class _Run:
             module: module.momentum for module in self.net.modules() if isinstance(module, nn.BatchNorm2d)
         }
         steps = self.job.config.steps
-        for count, (images, _) in enumerate(
-            self.batches.stream(range(max(0, steps - _SETTLING_BATCHES), steps))
-        ):
+        for count, batch in enumerate(self.batches.stream(range(max(0, steps - _SETTLING_BATCHES), steps))):
             for norm in norms:
                 norm.momentum = 1 / (count + 1)
-            self.stepper.logits(torch.from_numpy(images))
+            self.stepper.outputs(batch.images)
         for norm, momentum in norms.items():
             norm.momentum = momentum
 
@@ -141,12 +142,16 @@ class _Run:
         self.record.seen = sorted(self.batches.seen.copy().union(self.record.seen))
 
 
-def _starting_model(job: Job, earlier: Model | None, channels: int) -> Model:
-    config = job.config
+def _starting_model(job: Job, earlier: Model | None, batches: Batches) -> Model:
+    config, channels = job.config, batches.channels
+    inherited = earlier is not None and earlier.net.stem_head is not None
+    stems = config.learns_stems and (inherited or batches.teaches_stems)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(job.seed)
         names = job.inputs.channel_names(channels)
-        net = create_network(config.network, names, len(job.classes), not earlier, config.identity_start)
+        net = create_network(
+            config.network, names, len(job.classes), not earlier, config.identity_start, stems
+        )
     if any(side < net.stride or side % net.stride for side in config.frame_size or [config.crop]):
         raise AgrisimError(
             f"{config.network} trains on crops or frames whose sides are multiples of {net.stride}"
@@ -183,4 +188,5 @@ def _take_over(net: Network, classes: Classes, earlier: Model) -> None:
     for name in ("head.weight", "head.bias"):
         by_class = state[name].cpu().reshape(len(earlier.classes), -1)
         state[name] = (torch.stack(rows) @ by_class).view(-1, *state[name].shape[1:])
-    net.load_state_dict(state)
+    # The stem head may be new, or be left behind.
+    net.load_state_dict({name: state.get(name, own) for name, own in net.state_dict().items()})

@@ -100,7 +100,7 @@ def test_a_large_source_is_all_used_and_each_frame_decoded_about_once():
 def test_mixed_batches_hold_the_real_share_for_any_bands(channels):
     feeds = mix([Flat(2, 1, False, channels), Flat(50, 2, True, channels)], real_share=0.25)
     batches = Batches(Job(feeds, Inputs(("multispectral",), 30), PRESETS["quick"].for_frames(1)))
-    for images, labels in batches.stream(range(6)):
+    for images, labels, _ in batches.stream(range(6)):
         assert images.shape == (8, 32, 32, channels)
         assert (labels == 1).any((1, 2)).sum() == 2
 

@@ -38,10 +38,13 @@ class Options:
     resolution: float | None = None
 
     def config(self) -> TrainingConfig:
-        """The same for every arm: that of a run on the paper's number of frames."""
+        """The same for every arm: that of a run on the paper's number of frames, on masks alone."""
         config = TrainingConfig.preset(self.schedule or ("paper" if self.paper_protocol else "quick"))
         config = replace(
-            config, network=available_network(self.network), widen=0 if self.exact_labels else config.widen
+            config,
+            network=available_network(self.network),
+            stems=False,
+            widen=0 if self.exact_labels else config.widen,
         )
         return config.for_frames(_PAPER_FRAMES["train"], self.steps)
 

@@ -40,7 +40,7 @@ def create_network(
     With `stems`, it also finds single plants.
     """
     if (plain := name.removeprefix(UNTRAINED)) == "bonnet":
-        return Bonnet(len(channels), classes, identity_start)
+        return Bonnet(len(channels), classes, identity_start, stems)
     encoder = _encoder(plain)
     if download and is_pretrained(name):
         encoder.load_pretrained()

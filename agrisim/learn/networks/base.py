@@ -37,13 +37,9 @@ class Network(nn.Module):
         return self(x), None
 
     def outputs(self, x: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor | None]:
-        """`with_stems(x)`, computed in `dtype`."""
-        if self.stem_head is None:
-            return self.logits(x, dtype), None
+        """`with_stems(x)`, computed in `dtype` by the quickest way there is."""
         with torch.autocast(x.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
             return self.with_stems(x)
 
     def logits(self, x: Tensor, dtype: torch.dtype) -> Tensor:
-        """`self(x)`, computed in `dtype` by the quickest way there is."""
-        with torch.autocast(x.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-            return self(x)
+        return self.outputs(x, dtype)[0]

@@ -9,9 +9,11 @@ from torch import Tensor, nn
 
 from agrisim.learn.networks.base import Network
 from agrisim.learn.networks.norm import LANES, BatchNorm, pixel_rows
+from agrisim.learn.networks.unet import stem_head
 
 SLOPE = 0.2
 _STEM = 8
+_FINE_LAYERS = 8  # The last two stages, which work on a finer grid than the stem maps.
 
 
 class Down(nn.Module):
@@ -55,11 +57,14 @@ class Up(nn.Module):
 class Bonnet(Network):
     """The stem has room for seven channels. More than that are first mixed down to four by a 1×1 convolution.
     `identity_start` starts each residual block as the identity, which a short schedule needs.
+    With `stems`, a head that Bonnet does not have branches off the decoder's first stage.
     """
 
     stride, margin = 8, 256
 
-    def __init__(self, channels: int, classes: int = 3, identity_start: bool = False) -> None:
+    def __init__(
+        self, channels: int, classes: int = 3, identity_start: bool = False, stems: bool = False
+    ) -> None:
         super().__init__()
         layers: list[nn.Module] = []
         if channels >= _STEM:
@@ -77,14 +82,25 @@ class Bonnet(Network):
                 _initialise(module, bias=0.1 if module is self.head else 0.0)
             elif identity_start and isinstance(module, NonBottleneck):
                 nn.init.zeros_(module.norm.weight)
+        self.stem_head = stem_head(32) if stems else None
 
     def forward(self, x: Tensor) -> Tensor:
         return self.head(self.layers(x))
 
-    def logits(self, x: Tensor, dtype: torch.dtype) -> Tensor:
+    def with_stems(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
+        coarse = self.layers[:-_FINE_LAYERS](x)
+        logits = self.head(self.layers[-_FINE_LAYERS:](coarse))
+        return logits, None if self.stem_head is None else self.stem_head(coarse)
+
+    def outputs(self, x: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor | None]:
         if not self.training:  # In float32, so that a stored model keeps giving the masks that it gave.
-            return self(x)
-        return _training_logits(self, x.to(dtype)) if x.is_cpu else super().logits(x, dtype)
+            return self.with_stems(x)
+        if not x.is_cpu:
+            return super().outputs(x, dtype)
+        coarse = _trained(self.layers[:-_FINE_LAYERS], x.to(dtype))
+        logits = _head(self.head, _trained(self.layers[-_FINE_LAYERS:], coarse))
+        with torch.autocast("cpu", torch.bfloat16, enabled=dtype == torch.bfloat16):
+            return logits, None if self.stem_head is None else self.stem_head(coarse)
 
 
 def _initialise(conv: nn.Conv2d | nn.ConvTranspose2d, bias: float) -> None:
@@ -96,13 +112,13 @@ def _initialise(conv: nn.Conv2d | nn.ConvTranspose2d, bias: float) -> None:
         nn.init.constant_(conv.bias, bias)
 
 
-def _training_logits(net: Bonnet, x: Tensor) -> Tensor:
-    """`net(x)` in training mode, computed in the precision of `x`. The logits are planar.
+def _trained(layers: nn.Sequential, x: Tensor) -> Tensor:
+    """`layers(x)` in training mode, computed in the precision of `x`.
 
     The block convolutions already run near the processor's peak. The narrow layers are rearranged.
     """
     x = x.contiguous(memory_format=torch.channels_last)
-    for layer in net.layers:
+    for layer in layers:
         if isinstance(layer, NonBottleneck):
             y = F.leaky_relu_(_conv(layer.convs[1], _conv(layer.convs[0], x)), SLOPE)
             y = layer.norm(_conv(layer.convs[3], _conv(layer.convs[2], y)))
@@ -114,7 +130,7 @@ def _training_logits(net: Bonnet, x: Tensor) -> Tensor:
             x = _up(layer.conv, x)
         else:
             x = _conv(layer, x)
-    return _head(net.head, x)
+    return x
 
 
 def _conv(conv: Any, x: Tensor) -> Tensor:

@@ -45,7 +45,7 @@ def _to_colour(channels: Sequence[str]) -> nn.Module:
     return conv
 
 
-def _stem_head(width: int) -> nn.Module:
+def stem_head(width: int) -> nn.Module:
     last = nn.Conv2d(width, 3, 1)
     last.bias = nn.Parameter(torch.tensor([-4.0, 0, 0]))  # Few cells hold a stem.
     return nn.Sequential(_convolution(width, width, 3), last)
@@ -72,7 +72,7 @@ class UNet(Network):
         )
         self.fuse = nn.ModuleList(_convolution(width, width, 3) for width in widths)
         self.head = nn.Conv2d(widths[-1], 4 * classes, 3, padding=1)
-        self.stem_head = _stem_head(_WIDTHS[STEM_STRIDE]) if stems else None
+        self.stem_head = stem_head(_WIDTHS[STEM_STRIDE]) if stems else None
 
     def encoder_parameters(self) -> Iterable[nn.Parameter]:
         return self.encoder.parameters()
