@@ -22,6 +22,8 @@ from agrisim.frame import Frame
 from agrisim.io.bands import RGB
 from agrisim.recipe import Recipe
 from agrisim.recipe.camera import ID_LAYERS
+from agrisim.recipe.flora import species_file
+from agrisim.recipe.values import extremes
 from agrisim.render.devices import shared_devices
 from agrisim.render.renderer import Renderer
 from agrisim.scene.view import View
@@ -115,11 +117,16 @@ class RenderedFrames:
 
     def __init__(self, recipe: Recipe, frames: int, seed: int, classes: str | Classes | None = None) -> None:
         choice = ClassChoice.parse(classes)
-        if choice.by:
+        if choice.by == "species":
             raise AgrisimError(
-                f"classes by {choice.by} follow from a stored dataset: render one, or name the classes"
+                "classes by species follow from a stored dataset: render one, or name the classes"
             )
-        self.classes = choice.classes_for(())
+        stand = recipe.to_dict()["crop"]
+        self.crop = stand["species"]
+        sown = (name for key in ("species", "intercrop") for name in extremes(key, stand[key]) if name)
+        self.classes = choice.classes_for(
+            {PlantKind("crop", species_file(name).stem) for name in sown} if choice.by else ()
+        )
         self.name = "frames rendered on demand"
         self.long_side = max(recipe.size)
         self.origin = recipe.origin

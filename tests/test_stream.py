@@ -67,6 +67,13 @@ def test_train_takes_a_recipe_and_writes_only_the_model(agrisim, refusal, conten
     agrisim("train --preset handheld --bands rgb,nir --network bonnet --out other", status=1)
 
 
+def test_classes_by_group_name_every_crop_that_the_recipe_may_sow(small):
+    recipe = small("crop.species={choice: [corn, bean], weights: [1000, 1]}", "crop.stage=14", size=(96, 64))
+    frames = RenderedFrames(recipe, 1, 0, "group")
+    assert list(frames.classes.names) == ["soil", "bean", "maize", "grass", "broadleaf"]
+    assert 2 in frames.load(0, ("rgb",)).label
+
+
 def test_frames_on_demand_have_the_classes_and_bands_of_stored_ones(small):
     recipe = small("weeds.species={echinochloa_crus_galli: 1, chenopodium_album: 1}", preset="handheld")
     frames = RenderedFrames(recipe, 1, 0, "beet,grass,broadleaf")

@@ -7,6 +7,8 @@ from typing import Literal, Self
 from agrisim.errors import AgrisimError, suggest
 from agrisim.learn.inputs import Normalisation
 
+BUILTIN = "builtin"
+"""As a network: go on from the built-in model."""
 MOST_STEPS = 10_000_000
 _WARM_UP = 0.15  # Of the steps.
 _EPOCHS_PER_CHECK = 10
@@ -38,16 +40,30 @@ class Augmentation:
 
 
 @dataclass(frozen=True)
+class _Needs:
+    """What suits a network."""
+
+    plant_weight: float = 1.0
+    peak_rate: float = 3e-3
+    step_cost: int = 1
+    """How many times longer than usual a step takes. It divides the most steps of a crop schedule."""
+    wide_crops: bool = True
+
+
+# Weighting fattens masks, but without it Bonnet is slow to leave "all soil" behind.
+_NEEDS = {"bonnet": _Needs(plant_weight=3.0, peak_rate=4e-3, step_cost=2, wide_crops=False)}
+
+
+@dataclass(frozen=True)
 class TrainingConfig:
     name: str = "quick"
-    network: str = "convnext"
-    """`convnext`, `bonnet` or a timm model. `untrained:NAME` starts from random weights."""
+    network: str = BUILTIN
+    """`builtin`, `convnext`, `bonnet` or a timm model. `untrained:NAME` starts from random weights."""
 
     steps: int = 0
     """0 leaves it to `for_frames`: `epochs` passes over the frames, within `step_range`."""
     epochs: int = 250
     step_range: tuple[int, int] = (1100, 4000)
-    """Bonnet's steps take twice as long, so a crop schedule gives it half of the most."""
     batch: int = 8
     epoch: int = 0
     """Steps in one pass over the frames. `for_frames` sets it."""
@@ -101,6 +117,10 @@ class TrainingConfig:
     def learns_stems(self) -> bool:
         return self.stems and not self.frame_size
 
+    @property
+    def _needs(self) -> _Needs:
+        return _NEEDS.get(self.network, _Needs())
+
     def for_frames(self, frames: int, steps: int | None = None) -> Self:
         """With all that was left open, for a run on so many frames. `steps` replaces the usual length."""
         if steps is not None and not 1 <= steps <= MOST_STEPS:
@@ -108,22 +128,20 @@ class TrainingConfig:
         batch = min(self.batch, frames) if self.frame_size else self.batch
         epoch = math.ceil(frames / batch)
         least, most = self.step_range
-        most //= 2 if self.network == "bonnet" and not self.frame_size else 1
+        most //= 1 if self.frame_size else self._needs.step_cost
         usual = min(max(self.epochs * epoch, least), most)
-        # Weighting fattens masks, but without it Bonnet is slow to leave "all soil" behind.
-        weight, rate = (3.0, 4e-3) if self.network == "bonnet" else (1.0, 3e-3)
         return replace(
             self,
             batch=batch,
             epoch=epoch,
             steps=steps or self.steps or usual,
-            plant_weight=self.plant_weight or weight,
-            peak_rate=self.peak_rate or rate,
+            plant_weight=self.plant_weight or self._needs.plant_weight,
+            peak_rate=self.peak_rate or self._needs.peak_rate,
         )
 
     def for_rendered(self, long_side: int) -> Self:
         """With wider crops and as many pixels in a batch, unless the frames are too small to fill them."""
-        if self.frame_size or self.network == "bonnet" or long_side < 2 * self.rendered_crop:
+        if self.frame_size or not self._needs.wide_crops or long_side < 2 * self.rendered_crop:
             return self
         batch = max(1, round(self.batch * (self.crop / self.rendered_crop) ** 2))
         return replace(self, crop=self.rendered_crop, batch=batch)

@@ -9,15 +9,20 @@ from pathlib import Path
 from typing import Self
 
 from agrisim.classes import Classes
+from agrisim.datasets.files import MANIFEST
+from agrisim.datasets.manifest import Manifest
 from agrisim.datasets.read import Dataset
 from agrisim.datasets.read.rendered import RenderedLabel
 from agrisim.datasets.read.sample import Sample
 from agrisim.errors import AgrisimError
 from agrisim.io.cache import file_digest
-from agrisim.learn.config import TrainingConfig
+from agrisim.learn.builtin import builtin
+from agrisim.learn.config import BUILTIN, TrainingConfig
 from agrisim.learn.inputs import FrameSource, Inputs, classes_of
 from agrisim.learn.loose import RULES
 from agrisim.origin import Origin
+from agrisim.recipe.flora import known_species
+from agrisim.recipe.yamlfile import is_file_name
 from agrisim.wording import counted
 
 # Raise this when a change to the trainer changes its results, so that stored runs are not reused.
@@ -58,6 +63,17 @@ class Job:
         return classes_of(self.feeds[0].source)
 
     @property
+    def from_builtin(self) -> bool:
+        return self.config.network == BUILTIN and not self.init and not self.pretraining
+
+    @cached_property
+    def builtin_crop(self) -> str | None:
+        """The one crop that the sources name, if the built-in model knows it."""
+        named = [crop for feed in self.feeds if (crop := _crop_of(feed.source))]
+        known = named and named[0] in builtin().crops
+        return named[0] if known and all(crop == named[0] for crop in named) else None
+
+    @property
     def stages(self) -> list["Job"]:
         return [*(self.pretraining.stages if self.pretraining else ()), self]
 
@@ -87,11 +103,12 @@ class Job:
     def describe(self, device: str) -> list[str]:
         lines = []
         for stage in self.stages:
-            verb = "Fine-tuning" if stage.init or stage.pretraining else "Training"
+            verb = "Fine-tuning" if stage.init or stage.pretraining or stage.from_builtin else "Training"
+            name = stage.config.network
+            if stage.from_builtin:
+                name = f"the built-in model for {stage.builtin_crop or 'any crop'}"
             length = counted(stage.config.steps, f"{stage.config.name} step")
-            lines.append(
-                f"{verb} {stage.config.network} on {'+'.join(self.inputs.bands)}: {length} on {device}"
-            )
+            lines.append(f"{verb} {name} on {'+'.join(self.inputs.bands)}: {length} on {device}")
             lines += [
                 f"  {feed.share:.0%} of each batch from {feed.source.name} "
                 f"({counted(len(feed.source), 'frame')}), "
@@ -134,10 +151,20 @@ class Job:
             for feed in self.feeds
         ]
         start = self.pretraining.key if self.pretraining else self.init and file_digest(self.init)
+        start = f"{builtin().facts['key']} {self.builtin_crop}" if self.from_builtin else start
         validation = [as_read(source) for source in self.checked_on]
         settings = [asdict(self.config), self.inputs.normalisation, self.classes.to_json(), self.seed]
         facts = [_TRAINER, feeds, bands, settings, validation, start]
         return digest(facts)
+
+
+def _crop_of(source: FrameSource) -> object:
+    """`crop.species` of its recipe, which may be a choice of several."""
+    if isinstance(source, Dataset) and source.synthetic and (source.root / MANIFEST).is_file():
+        crop = Manifest.load(source.root).recipe.get("crop", {}).get("species")
+    else:
+        crop = getattr(source, "crop", None)
+    return known_species(crop) if isinstance(crop, str) and not is_file_name(crop) else crop
 
 
 def _has_plants(sample: Sample) -> bool:

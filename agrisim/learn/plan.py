@@ -7,7 +7,7 @@ from pathlib import Path
 from agrisim.datasets.read import Dataset
 from agrisim.datasets.read.leaks import refuse_shared_files
 from agrisim.errors import AgrisimError
-from agrisim.learn.config import PRESETS, TrainingConfig
+from agrisim.learn.config import BUILTIN, PRESETS, TrainingConfig
 from agrisim.learn.inputs import FrameSource, Inputs, parse_bands
 from agrisim.learn.job import Job, fine_tuning, mix
 from agrisim.learn.model import Model, weights_path
@@ -93,7 +93,8 @@ def plan_stages(
     """Rendered frames and then real ones, or one mixed run if the configuration or `real_share` asks."""
 
     def stage(part: Sequence[FrameSource], init: Path | None, pretraining: Job | None = None) -> Job:
-        config = fine_tuning(configured(part)) if init or pretraining else configured(part)
+        config = configured(part)
+        config = fine_tuning(config) if init or pretraining or config.network == BUILTIN else config
         kinds = {source.synthetic for source in part}
         config = config.for_rendered(inputs.long_side) if kinds == {True} else config
         checks = tuple(source for source in validation if source.synthetic in kinds)

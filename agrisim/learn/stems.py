@@ -36,12 +36,15 @@ class PlantMap:
 
     @classmethod
     def of_rendered(cls, frame: Frame) -> Self:
-        ids = frame.layers["plant"].astype(np.uint16, copy=False)
+        ids = frame.layers["plant"]
         stems = np.full((int(ids.max()) + 1, 2), np.nan, np.float32)
         for plant in frame.meta["plants"]:
             if plant["id"] < len(stems):
                 stems[plant["id"]] = plant["stem"]["pixel"]
-        return cls(ids, stems)
+        if len(stems) > 2**16:  # A survey numbers the plants of its whole field.
+            seen = np.union1d(ids, [0])
+            ids, stems = np.searchsorted(seen, ids), stems[seen]
+        return cls(ids.astype(np.uint16, copy=False), stems)
 
     def resized(self, size: tuple[int, int]) -> "PlantMap":
         factors = np.divide(size, self.ids.shape[::-1], dtype=np.float32)

@@ -14,6 +14,7 @@ from agrisim.datasets.read.leaks import fingerprint
 from agrisim.errors import AgrisimError
 from agrisim.frame import CROP
 from agrisim.learn.batches import Batches
+from agrisim.learn.builtin import builtin
 from agrisim.learn.evaluate import evaluate
 from agrisim.learn.inputs import stack_bands
 from agrisim.learn.job import Job
@@ -66,6 +67,8 @@ def train_stages(
 class _Run:
     def __init__(self, job: Job, start: Model | None, device: torch.device) -> None:
         self.job, self.batches = job, Batches(job)
+        if job.from_builtin:
+            start = builtin().model(job.builtin_crop, job.inputs.bands, channels=self.batches.channels)
         self.model = _starting_model(job, start, self.batches)
         self.net, self.record = place(self.model.net, device).train(), self.model.training
         if start and start.net.stem_head is not None and self.net.stem_head is not None:
@@ -144,18 +147,15 @@ class _Run:
 
 def _starting_model(job: Job, earlier: Model | None, batches: Batches) -> Model:
     config, channels = job.config, batches.channels
+    network = earlier.network if earlier else config.network
     inherited = earlier is not None and earlier.net.stem_head is not None
     stems = config.learns_stems and (inherited or batches.teaches_stems)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(job.seed)
         names = job.inputs.channel_names(channels)
-        net = create_network(
-            config.network, names, len(job.classes), not earlier, config.identity_start, stems
-        )
+        net = create_network(network, names, len(job.classes), not earlier, config.identity_start, stems)
     if any(side < net.stride or side % net.stride for side in config.frame_size or [config.crop]):
-        raise AgrisimError(
-            f"{config.network} trains on crops or frames whose sides are multiples of {net.stride}"
-        )
+        raise AgrisimError(f"{network} trains on crops or frames whose sides are multiples of {net.stride}")
     origin, before = job.origin, earlier.training if earlier else Training()
     if earlier:
         if earlier.channels != channels:
@@ -175,7 +175,7 @@ def _starting_model(job: Job, earlier: Model | None, batches: Batches) -> Model:
         loose_labels=any(map(job.loosens, job.sources)),
         seen=before.seen,
     )
-    return Model(net, config.network, job.inputs, channels, job.classes, origin, record)
+    return Model(net, network, job.inputs, channels, job.classes, origin, record)
 
 
 def _take_over(net: Network, classes: Classes, earlier: Model) -> None:

@@ -119,6 +119,15 @@ def test_rendered_frames_teach_stems_once_they_have_the_plant_layer(small, tmp_p
         assert (Batches(job).make(0).stems[:, 0] == 1).any()
 
 
+def test_a_surveys_large_ids_keep_their_stems():
+    frame = Discs(True).drawn(0)
+    expected = PlantMap.of_rendered(frame).targets(np.eye(2, 3), 64)
+    frame.layers["plant"] = frame.plant * np.uint32(2**16)
+    for plant in frame.meta["plants"]:
+        plant["id"] *= 2**16
+    assert np.array_equal(PlantMap.of_rendered(frame).targets(np.eye(2, 3), 64), expected)
+
+
 def test_no_stem_is_denied_where_nothing_is_known():
     frame, same = Discs(True).drawn(0), np.eye(2, 3)
     frame.label[:, 32:] = IGNORE

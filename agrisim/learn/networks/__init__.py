@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import torch
 
+from agrisim.learn.config import BUILTIN
 from agrisim.learn.networks.base import Network
 from agrisim.learn.networks.bonnet import Bonnet
 from agrisim.learn.networks.convnext import ConvNeXt
@@ -51,6 +52,8 @@ def create_network(
 def available_network(name: str) -> str:
     """The name as it is stored. If its weights cannot be had, that is logged and it starts untrained."""
     name = name.strip().casefold().removeprefix("timm/")
+    if name == BUILTIN:
+        return name
     if (plain := name.removeprefix(UNTRAINED)) == "bonnet":
         return plain
     with torch.random.fork_rng(devices=[]):

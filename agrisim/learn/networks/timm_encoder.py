@@ -35,7 +35,7 @@ class TimmEncoder(Encoder):
         # A name with a source, such as hf-hub:, could make a model file fetch what its author chose.
         if ":" in name or not timm.is_model(name):
             raise AgrisimError(
-                f"there is no network '{name}': choose convnext, bonnet or a timm model such as resnet18"
+                f"there is no network '{name}': choose builtin, convnext, bonnet or a timm model's name"
             )
         self._name, self._options = name, {"features_only": True}
         try:
