@@ -3,6 +3,7 @@
 PyTorch is imported where it is needed, so that masks and ONNX files are scored without it.
 """
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -14,18 +15,22 @@ from agrisim.class_choice import ClassChoice
 from agrisim.classes import Classes
 from agrisim.datasets.read import Dataset, open_dataset
 from agrisim.datasets.read.dataset import find_images, with_shared_classes
+from agrisim.datasets.read.sample import Sample
 from agrisim.errors import AgrisimError
 from agrisim.extras import require
 from agrisim.learn import evaluate as scoring
 from agrisim.learn.config import TrainingConfig
-from agrisim.learn.external import MaskFolder, OnnxModel, holds_masks
+from agrisim.learn.external import OnnxModel
 from agrisim.learn.inputs import FrameSource
+from agrisim.learn.plant_metrics import STEM_DISTANCE
+from agrisim.learn.resolutions import Resolutions
+from agrisim.prediction.mask_folder import MaskFolder, holds_masks
 from agrisim.recipe import Recipe
 from agrisim.wording import counted
 
 if TYPE_CHECKING:
     from agrisim.learn.model import Model
-    from agrisim.learn.predict import Predictions
+    from agrisim.prediction.photos import Predictions
 
 PathLike = str | os.PathLike[str]
 Data = PathLike | Dataset | Recipe | FrameSource
@@ -43,6 +48,7 @@ class Reporter:
 
 
 _SILENT = Reporter()
+_MOST_STEM_DISTANCE = 1000
 
 
 def train(
@@ -140,23 +146,15 @@ def _source(
     )
 
 
-def _scaled(
-    model: "Model | PathLike", device: str | None, mm_per_pixel: float | None, long_side: int | None
-) -> "Model":
-    require("learn", "torch", "safetensors")
-    from agrisim.learn.devices import choose_device
-    from agrisim.learn.model import Model
-
-    loaded = model if isinstance(model, Model) else Model.load(Path(model), choose_device(device))
-    return replace(loaded, inputs=loaded.inputs.for_frames(mm_per_pixel, long_side))
-
-
 def evaluate(
     model: "Model | PathLike",
     data: Dataset | PathLike,
     *,
+    crop: str | None = None,
+    bands: str | Sequence[str] | None = None,
     split: str | None = None,
     allow_seen: bool = False,
+    stem_distance: float = STEM_DISTANCE,
     classes: str | Classes | None = None,
     ignore: str | None = None,
     masks: str | None = None,
@@ -168,10 +166,13 @@ def evaluate(
     """Score a model, or another program's masks, against labelled images at their own size.
 
     Args:
-        model: A model or its path, an .onnx file that agrisim exported, or a folder of predicted masks.
+        model: A model, its path or "builtin", an .onnx file that agrisim exported, or a folder of masks.
         data: A labelled folder, or an open dataset.
+        crop: For "builtin": the crop's name, such as "maize" or "sugar beet".
+        bands: For "builtin": such as "rgb,nir". By default the best that the images have.
         split: "train", "val", "test" or "all". By default the most held-back.
         allow_seen: Score images that went into the model too. Otherwise they are refused.
+        stem_distance: How many of the image's pixels a stem may be off, and still count as found.
         classes, ignore, masks: How to read a folder's labels, as for `open_dataset`. By default they are read
             as the model's classes where they are that fine.
         mm_per_pixel: The images' ground resolution, if they do not record it.
@@ -181,10 +182,12 @@ def evaluate(
 
     Returns:
         Scores in percent, as JSON values. The headline is `["pooled"]["iou"]["plants"]`, the mean IoU of
-        crop and weed. docs/training.md defines the rest.
+        crop and weed. docs/predict.md defines the rest.
     """
-    segmenter, scale = _segmenter(model, device, mm_per_pixel, long_side)
+    if not 0 < stem_distance <= _MOST_STEM_DISTANCE:
+        raise AgrisimError(f"`stem_distance=` must be above 0 and at most {_MOST_STEM_DISTANCE} pixels")
     dataset = data if isinstance(data, Dataset) else open_dataset(Path(data), classes, ignore, masks=masks)
+    segmenter, scale = _segmenter(model, dataset, crop, bands, mm_per_pixel, long_side, device)
     foreign = isinstance(segmenter, MaskFolder) and segmenter.own_classes is None
     if dataset is not data and classes is None and not foreign and segmenter.classes != dataset.classes:
         with suppress(AgrisimError):  # Coarser labels are scored by role.
@@ -192,7 +195,7 @@ def evaluate(
     if mm_per_pixel:
         dataset = replace(dataset, given_mm_per_pixel=mm_per_pixel)
     if isinstance(segmenter, MaskFolder):
-        segmenter.bands, segmenter.classes = dataset.bands[:1], segmenter.own_classes or dataset.classes
+        segmenter.adapt_to(dataset)
     split, frames = scoring.frames_to_score(segmenter, dataset, split)
     facts = {
         "split": split,
@@ -203,21 +206,40 @@ def evaluate(
     }
     reporter.say(*frames.describe(), f"Scoring {counted(len(frames), 'frame')} ({split}), {facts['scale']}")
     with reporter.watch("Scoring", len(frames)) as progress:
-        return facts | scoring.evaluate(segmenter, [frames], allow_seen, lambda done: progress(done, None))
+        return facts | scoring.evaluate(
+            segmenter, [frames], allow_seen, lambda done: progress(done, None), stem_distance
+        )
 
 
 def _segmenter(
-    model: "Model | PathLike", device: str | None, mm_per_pixel: float | None, long_side: int | None
+    model: "Model | PathLike",
+    dataset: Dataset,
+    crop: str | None,
+    bands: str | Sequence[str] | None,
+    mm_per_pixel: float | None,
+    long_side: int | None,
+    device: str | None,
 ) -> tuple[scoring.Segmenter, Callable[[float | None], str]]:
     """It, and what says how frames of a resolution are resized for it."""
     path = Path(model) if isinstance(model, str | os.PathLike) else None
-    if path and (path.suffix.lower() == ".onnx" or holds_masks(path)):
+    if path and crop is None and bands is None and (path.suffix.lower() == ".onnx" or holds_masks(path)):
         if mm_per_pixel is not None or long_side is not None:
             raise AgrisimError(f"the scale of {path} is fixed: leave `mm_per_pixel=` and `long_side=` out")
         if path.is_dir():
             return MaskFolder(path), lambda _: "from stored masks"
         return OnnxModel(path), lambda _: "resized by the ONNX graph"
-    trained = _scaled(model, device, mm_per_pixel, long_side)
+    require("learn", "torch", "safetensors")
+    from agrisim.prediction.choose import choose_model
+
+    trained = choose_model(
+        model,
+        lambda wanted: dataset.with_bands(wanted).samples,
+        crop=crop,
+        bands=bands,
+        mm_per_pixel=mm_per_pixel,
+        long_side=long_side,
+        device=device,
+    )
     return trained, trained.inputs.describe_scale
 
 
@@ -226,20 +248,28 @@ def predict(
     images: Dataset | PathLike,
     out: PathLike,
     *,
+    crop: str | None = None,
+    bands: str | Sequence[str] | None = None,
+    instances: str | None = None,
+    confidence: bool = False,
     mm_per_pixel: float | None = None,
     long_side: int | None = None,
     device: str | None = None,
     overwrite: bool = False,
     reporter: Reporter = _SILENT,
 ) -> "Predictions":
-    """Write a mask and an overlay for each image, at its own size. The same call again resumes.
+    """Write each image's mask, plants and overlay, at its own size. The same call again resumes.
 
-    For an image in memory, see `Model.predict`.
+    For an image in memory, see `Model.predict` and `Model.plants`.
 
     Args:
-        model: A model or its path.
+        model: A model, its path, or "builtin".
         images: An image, a folder of images, or a dataset.
-        out: A new or empty folder for `mask/` and `overlay/`.
+        out: A new or empty folder for `mask/`, `overlay/` and `plants.csv`.
+        crop: For "builtin": the crop's name, such as "maize" or "sugar beet".
+        bands: For "builtin": such as "rgb,nir". By default the best that the images have.
+        instances: "coco" or "yolo", to write each plant's outline too.
+        confidence: Write how sure the model is of each pixel too.
         mm_per_pixel: The images' ground resolution, if they do not record it.
         long_side: Resize the images to this many pixels for the network, whatever their resolution.
         device: Where a model that is loaded from a path runs, as for `train`.
@@ -249,17 +279,38 @@ def predict(
     Returns:
         The masks' paths, and which images were skipped as damaged.
     """
-    trained = _scaled(model, device, mm_per_pixel, long_side)
-    from agrisim.learn import predict as predicting
+    require("learn", "torch", "safetensors")
+    from agrisim.prediction import photos
+    from agrisim.prediction.choose import choose_model
 
-    samples = (
-        list(images.with_bands(trained.bands).samples)
-        if isinstance(images, Dataset)
-        else find_images(Path(images), trained.bands, note=reporter.say)
+    @functools.cache
+    def found(wanted: tuple[str, ...]) -> tuple[Sequence[Sample], list[str]]:
+        notes: list[str] = []
+        if isinstance(images, Dataset):
+            return images.with_bands(wanted).samples, notes
+        return find_images(Path(images), wanted, notes.append), notes
+
+    trained = choose_model(
+        model,
+        lambda wanted: found(wanted)[0],
+        crop=crop,
+        bands=bands,
+        mm_per_pixel=mm_per_pixel,
+        long_side=long_side,
+        device=device,
     )
-    scale = predicting.Resolutions(samples, mm_per_pixel).describe(trained.inputs)
-    reporter.say(f"Predicting {counted(len(samples), 'image')}, {scale} for the network")
+    samples, notes = found(trained.bands)
+    scale = Resolutions(samples, mm_per_pixel).describe(trained.inputs)
+    what = f"{counted(len(samples), 'image')} ({'+'.join(trained.bands)})"
+    reporter.say(*notes, f"Predicting {what}, {scale} for the network")
     with reporter.watch("Predicting", len(samples)) as progress:
-        return predicting.predict(
-            trained, samples, Path(out), mm_per_pixel, overwrite, lambda done: progress(done, None)
+        return photos.predict(
+            trained,
+            samples,
+            Path(out),
+            mm_per_pixel,
+            overwrite,
+            lambda done: progress(done, None),
+            instances=instances,
+            confidence=confidence,
         )

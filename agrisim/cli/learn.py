@@ -19,7 +19,11 @@ if TYPE_CHECKING:
 
 _MOST_NAMED = 10
 
-ModelPath = Annotated[Path, Argument(help="What `agrisim train --out` wrote.", show_default=False)]
+ModelPath = Annotated[
+    Path, Argument(help="builtin, or what `agrisim train --out` wrote.", show_default=False)
+]
+BuiltinCrop = Annotated[str | None, Option(metavar="NAME", help="For builtin: such as maize or sugar_beet.")]
+BuiltinBands = Annotated[str | None, Option(help="For builtin: rgb, rgb,nir or red,nir.")]
 Classes = Annotated[
     str | None,
     Option(help="The classes, such as beet,grass,broadleaf, or what real masks mean: 0=soil,1=crop,2=weed."),
@@ -122,8 +126,10 @@ def train(
 
 
 def evaluate(
-    model: Annotated[Path, Argument(help="A model, an .onnx file, or a folder of predicted masks.")],
+    model: Annotated[Path, Argument(help="builtin, a model, an .onnx file, or a folder of masks.")],
     data: Annotated[Path, Argument(help="A labelled dataset.", show_default=False)],
+    crop: BuiltinCrop = None,
+    bands: BuiltinBands = None,
     split: Annotated[
         str | None, Option(help="train, val, test or all. By default the most held-back.")
     ] = None,
@@ -131,6 +137,9 @@ def evaluate(
     allow_seen: Annotated[
         bool, Option("--allow-seen", help="Score frames the model was trained on.")
     ] = False,
+    stem_distance: Annotated[
+        float | None, Option(metavar="PIXELS", help="How far off a stem may be. By default 12.")
+    ] = None,
     long_side: LongSide = None,
     mm_per_pixel: MmPerPixel = None,
     classes: Classes = None,
@@ -140,11 +149,15 @@ def evaluate(
 ) -> None:
     """Score a model, or any program's masks, on labelled images."""
     from agrisim import api
+    from agrisim.learn.plant_metrics import STEM_DISTANCE
     from agrisim.learn.tables import print_scores
 
     scores = api.evaluate(
         model,
         data,
+        crop=crop,
+        bands=bands,
+        stem_distance=STEM_DISTANCE if stem_distance is None else stem_distance,
         classes=classes,
         ignore=ignore,
         masks=masks,
@@ -164,13 +177,21 @@ def evaluate(
 def predict(
     model: ModelPath,
     images: Annotated[Path, Argument(help="An image, a folder of images, or a dataset.", show_default=False)],
-    out: Annotated[Path, Option(help="Folder for mask/ and overlay/.", show_default=False)],
+    out: Annotated[Path, Option(help="Folder for mask/, overlay/ and plants.csv.", show_default=False)],
+    crop: BuiltinCrop = None,
+    bands: BuiltinBands = None,
+    instances: Annotated[
+        str | None, Option(metavar="coco|yolo", help="Write each plant's outline too.")
+    ] = None,
+    confidence: Annotated[
+        bool, Option("--confidence", help="Write how sure the model is of each pixel too.")
+    ] = False,
     long_side: LongSide = None,
     mm_per_pixel: MmPerPixel = None,
     device: Device = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write a mask and an overlay for each image, at the image's own size."""
+    """Write each image's mask, its plants with their stems, and an overlay."""
     require_torch("learn")
     from agrisim import api
 
@@ -178,6 +199,10 @@ def predict(
         model,
         images,
         out,
+        crop=crop,
+        bands=bands,
+        instances=instances,
+        confidence=confidence,
         mm_per_pixel=mm_per_pixel,
         long_side=long_side,
         device=device,
@@ -188,11 +213,14 @@ def predict(
         say(*done.skipped[:_MOST_NAMED], f"{counted(len(done.skipped), 'damaged image')} skipped")
     kept = f" ({done.kept:,} from an earlier run)" * bool(done.kept)
     print(f"{counted(len(done.masks), 'mask')}{kept} in {out / 'mask'}, overlays in {out / 'overlay'}")
+    print(f"{counted(done.plants, 'plant')} in {out / 'plants.csv'}")
 
 
 def export_onnx(
     model: ModelPath,
     out: Annotated[Path, Option(help="The .onnx file to write.", show_default=False)],
+    crop: BuiltinCrop = None,
+    bands: BuiltinBands = None,
     sixteen_bit: Annotated[bool, Option("--16-bit", help="Take 16-bit images.")] = False,
     long_side: LongSide = None,
     mm_per_pixel: MmPerPixel = None,
@@ -200,11 +228,12 @@ def export_onnx(
 ) -> None:
     """Export a model to ONNX, from raw image to label, and check it with onnxruntime."""
     require_torch("onnx", "onnx", "onnxruntime", "onnxscript")
-    from agrisim.learn.model import Model
     from agrisim.learn.onnx_export import export
+    from agrisim.prediction.choose import choose_model
 
-    trained = Model.load(model)
-    trained.inputs = trained.inputs.for_frames(mm_per_pixel, long_side)
+    trained = choose_model(
+        model, crop=crop, bands=bands, mm_per_pixel=mm_per_pixel, long_side=long_side, device="cpu"
+    )
     agreement = export(trained, out, mm_per_pixel, sixteen_bit, overwrite)
     print(f"{out}: onnxruntime and PyTorch agree on {agreement:.2%} of a test image's pixels")
 

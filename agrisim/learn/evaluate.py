@@ -10,15 +10,20 @@ from agrisim.classes import Classes
 from agrisim.datasets.read import Dataset
 from agrisim.datasets.read.leaks import Fingerprints, fingerprint
 from agrisim.datasets.read.named_splits import SPLIT_FOLDERS
+from agrisim.datasets.read.sample import Sample
 from agrisim.errors import AgrisimError
 from agrisim.frame import Frame
 from agrisim.io.threads import map_in_threads
 from agrisim.learn.inputs import FrameSource, classes_of, stack_bands
 from agrisim.learn.metrics import ScoreAccumulator
+from agrisim.learn.plant_metrics import Guess, PlantScores
+from agrisim.learn.resolutions import Resolutions
 from agrisim.origin import Origin
 
 
 class Segmenter(Protocol):
+    """One that knows single plants also has `guess`, which takes what `segment` does and gives a `Guess`."""
+
     classes: Classes
     origin: Origin
 
@@ -54,11 +59,18 @@ def evaluate(
     sources: Sequence[FrameSource],
     allow_seen: bool = False,
     tick: Callable[[int], None] = lambda _: None,
+    stem_distance: float | None = None,
 ) -> dict[str, Any]:
-    """Scores at the labels' own resolution. A frame that went into the model is refused."""
+    """Scores at the labels' own resolution. A frame that went into the model is refused.
+
+    With a `stem_distance`, single plants are scored too, where a dataset has their stems or instances.
+    """
+    plants = PlantScores(stem_distance, classes_of(sources[0]), model.classes) if stem_distance else None
     accumulator = ScoreAccumulator(classes_of(sources[0]), model.classes)
     familiar, seen_frames = _Familiar(model), 0
     for source in sources:
+        samples = source.samples if isinstance(source, Dataset) else ()
+        native = Resolutions(samples, source.mm_per_pixel)
         loading = map_in_threads(partial(familiar.load, source), range(len(source)), 1, threads=1)
         for index, (frame, seen) in enumerate(loading):
             name = frame.meta.get("name", str(index))
@@ -68,15 +80,30 @@ def evaluate(
                     "made from it: test on other images (`allow_seen=True` scores it anyway)"
                 )
             seen_frames += seen
-            accumulator.add(name, frame.label, model.segment(frame, _resolution(source, index)))
+            native_mm = native.of(samples[index]) if samples else native.given
+            if plants and samples:
+                predicted = _score_plants(plants, model, samples[index], frame, native_mm)
+            else:
+                predicted = model.segment(frame, native_mm)
+            accumulator.add(name, frame.label, predicted)
             tick(len(accumulator.names))
-    return accumulator.scores() | {"images_seen_in_training": seen_frames}
+    return (
+        accumulator.scores() | (plants.scores() if plants else {}) | {"images_seen_in_training": seen_frames}
+    )
 
 
-def _resolution(source: FrameSource, index: int) -> float | None:
-    """A map has its own, as in `predict`."""
-    place = source.samples[index].georeference() if isinstance(source, Dataset) else None
-    return place.mm_per_pixel if place and place.mm_per_pixel else source.mm_per_pixel
+def _score_plants(
+    scores: PlantScores, model: Segmenter, sample: Sample, frame: Frame, native_mm: float | None
+) -> np.ndarray:
+    """Returns the predicted label, so that the network runs once."""
+    stems, instances = sample.stems(), sample.instances()
+    if stems is None and instances is None:
+        return model.segment(frame, native_mm)
+    guess = (
+        model.guess(frame, native_mm) if hasattr(model, "guess") else Guess(model.segment(frame, native_mm))
+    )
+    scores.add(frame.label, stems, instances, guess)
+    return guess.label
 
 
 def frames_to_score(model: Segmenter, dataset: Dataset, split: str | None) -> tuple[str, Dataset]:

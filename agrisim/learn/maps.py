@@ -26,3 +26,12 @@ class Maps:
         if image.valid is not None:
             label[~image.valid] = IGNORE
         return label
+
+    def confidence(self, image: WorkingImage) -> np.ndarray:
+        """The likeliest class's probability in percent, at the frame's own size. IGNORE where transparent."""
+        best = np.maximum(self.margins.max(0), 0)
+        chance = 1 / (np.exp(-best) + sum(np.exp(margin - best) for margin in self.margins))
+        percent = cv2.resize(cv2.convertScaleAbs(chance, alpha=100), image.shape[::-1])
+        if image.valid is not None:
+            percent[~image.valid] = IGNORE
+        return percent

@@ -55,6 +55,15 @@ def _number(value: Any) -> float | None:
     return None if np.isnan(value) else float(value)
 
 
+def percent(part: float, whole: float) -> float | None:
+    return float(100 * part / whole) if whole else None
+
+
+def share(row: np.ndarray) -> dict[str, Any]:
+    """Of a whole and a part of it."""
+    return {"of": int(row[0]), "count": int(row[1]), "percent": percent(row[1], row[0])}
+
+
 def _named(values: np.ndarray) -> dict[str, float | None]:
     return dict(zip(COLUMNS, map(_number, values), strict=True))
 
@@ -102,9 +111,6 @@ class ScoreAccumulator:
         """Ready for JSON."""
         matrices = np.array(self.matrices)
         each = class_scores(matrices)
-
-        def share(row: np.ndarray) -> dict[str, Any]:
-            return {"of": int(row[0]), "count": int(row[1]), "percent": _number(_percent(row[1], row[0]))}
 
         weeds = dict(zip(WEED_SIZES, map(share, self.plants[:-1]), strict=True))
         return {

@@ -18,7 +18,8 @@ from agrisim.learn.inputs import Inputs, WorkingImage
 from agrisim.learn.maps import Maps
 from agrisim.learn.networks import Network, create_network
 from agrisim.learn.networks.base import STEM_STRIDE
-from agrisim.learn.plants import Plants, find_plants
+from agrisim.learn.plant_metrics import Guess
+from agrisim.learn.plants import Plants, find_plants, plants_of
 from agrisim.learn.storage import load_tensors, not_a_model, save_tensors
 from agrisim.origin import Origin
 
@@ -147,6 +148,14 @@ class Model:
     def segment(self, frame: Frame, native_mm: float | None) -> np.ndarray:
         """As `predict`, but a resolution that the model cannot use is passed over."""
         return self.label(self.inputs.prepare(frame, native_mm))
+
+    def guess(self, frame: Frame, native_mm: float | None) -> Guess:
+        """As `segment`, with the plants, for scoring."""
+        image = self.inputs.prepare(frame, native_mm)
+        maps = self.maps(image)
+        label = maps.label(image)
+        plants = plants_of(maps, image, self.classes, label)
+        return Guess(label, plants.stems, plants.kind, plants.ids)
 
     def label(self, image: WorkingImage) -> np.ndarray:
         """Of what `inputs.prepare` gave, at the frame's own size."""

@@ -29,6 +29,15 @@ def overlay(picture: np.ndarray, label: np.ndarray, classes: Classes, opacity: f
     return cv2.copyTo(tinted, ((label > 0) & (label < len(classes))).view(np.uint8), picture.copy())
 
 
+def mark_stems(picture: np.ndarray, stems: np.ndarray, kind: np.ndarray, classes: Classes) -> np.ndarray:
+    """Draws on the picture: at each stem a dot of its class's colour, in a white ring."""
+    radius, colours = max(2, round(max(picture.shape[:2]) / 300)), classes.palette.tolist()
+    for centre, own in zip(stems.round().astype(int).tolist(), kind.tolist(), strict=True):
+        cv2.circle(picture, centre, radius + 1 + radius // 3, (255, 255, 255), -1, cv2.LINE_AA)
+        cv2.circle(picture, centre, radius, colours[own], -1, cv2.LINE_AA)
+    return picture
+
+
 def label_palette(label: np.ndarray, classes: Classes) -> np.ndarray:
     """The classes' colours, and one for the value 255 if the label has pixels of no class."""
     if not (label == IGNORE).any():

@@ -18,7 +18,7 @@ def test_a_model_is_scored_on_the_test_split(agrisim, model, real):
     iou = report["pooled"]["iou"]
     assert iou["plants"] == pytest.approx((iou["crop"] + iou["weed"]) / 2)
     assert iou["mean"] > 65
-    assert agrisim("evaluate", model, real).stdout.startswith(f"Plant IoU: {iou['plants']:.1f}")
+    assert f"Plant IoU: {iou['plants']:.1f}" in agrisim("evaluate", model, real).stdout
 
 
 def test_training_images_are_refused_as_a_test_even_recompressed(agrisim, refusal, model, rendered, tmp_path):
