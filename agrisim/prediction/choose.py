@@ -19,6 +19,7 @@ from agrisim.learn.model import Model, weights_path
 from agrisim.recipe.flora import known_species
 
 BUILTIN = "builtin"
+_RGB = ("rgb",)
 _PHOTOS_FOR_A_GUESS = 4
 
 SamplesWith = Callable[[tuple[str, ...]], Sequence[Sample]]
@@ -57,7 +58,7 @@ def _builtin_model(
     device: torch.device,
 ) -> Model:
     crop = None if crop is None else known_species(crop)
-    chosen = parse_bands(bands) if bands is not None else _best_bands(samples_with)
+    chosen = parse_bands(bands) if bands is not None else _best_bands(samples_with) if samples_with else _RGB
     if "multispectral" in chosen:
         raise AgrisimError("name single bands for the built-in model, as in `bands=red,nir`")
     model = builtin().model(crop, chosen, device)
@@ -69,15 +70,20 @@ def _builtin_model(
     return model
 
 
-def _best_bands(samples_with: SamplesWith | None) -> tuple[str, ...]:
-    """The first of `BANDS` that the images have. If they have none, reading them as RGB says why."""
-    for bands in BANDS if samples_with else ():
-        with suppress(AgrisimError):
-            first = samples_with(bands)[0]  # type: ignore[misc]
-            # A folder of one narrow band passes for grey photos, unless that band is asked for.
-            if "rgb" not in bands or first.image.parent.name.casefold() not in ("red", "nir"):
-                return bands
-    return BANDS[0]
+def _best_bands(samples_with: SamplesWith) -> tuple[str, ...]:
+    """Those of `BANDS` that most images have, with NIR where it can be had: that scores higher."""
+
+    def images(bands: tuple[str, ...]) -> int:
+        try:
+            samples = samples_with(bands)
+        except AgrisimError:
+            return 0
+        # A folder of one narrow band passes for grey photos, unless that band is asked for.
+        narrow = samples[0].image.parent.name.casefold() in ("red", "nir")
+        return 0 if narrow and "rgb" in bands else len(samples)
+
+    best = max(BANDS, key=lambda bands: (images(bands), "rgb" in bands, len(bands)))
+    return best if images(best) else _RGB  # Whose refusal says what is wrong.
 
 
 def _likely_crop(model: Model, samples: Sequence[Sample]) -> str | None:
