@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from agrisim.cli.flags import as_flags
-from agrisim.cli.options import Camera, Crop, Device, Seed
+from agrisim.cli.options import Camera, Config, Crop, Device, Preset, Seed, Settings, chosen_recipe
 from agrisim.cli.progress import frame_progress
 
 
@@ -15,9 +15,12 @@ def _number(metavar: str, text: str) -> object:
 
 
 def fit(
-    photos: Annotated[Path, Argument(help="A folder of 10 to 50 photos, or one with rgb/ and nir/.")],
+    photos: Annotated[Path, Argument(help="A folder of 10 to 50 photos, or one with a folder a band.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the recipe and its textures.")],
     crop: Crop = None,
+    preset: Preset = None,
+    config: Config = None,
+    settings: Settings = None,
     row_spacing: Annotated[float | None, _number("M", "Metres between rows.")] = None,
     plant_spacing: Annotated[float | None, _number("M", "Metres between plants in a row.")] = None,
     height: Annotated[float | None, _number("M", "The camera's height in metres.")] = None,
@@ -39,15 +42,24 @@ def fit(
     """Make a recipe that resembles your own unlabelled photos."""
     import shlex
 
+    from agrisim.datasets.files import MANIFEST
     from agrisim.fit import run
     from agrisim.fit.geometry import Known
+    from agrisim.fit.start import stated_values
+    from agrisim.recipe.yamlfile import read_yaml
 
-    known = Known(row_spacing, plant_spacing, height, fov, mm_per_pixel, stage, camera, crop or Known.crop)
+    known = Known(row_spacing, plant_spacing, height, fov, mm_per_pixel, stage, camera, crop)
+    start = chosen_recipe(preset, config, settings)
+    fixed = {assignment.partition("=")[0].strip() for assignment in settings or ()}
+    if config and config.name != MANIFEST:
+        fixed |= stated_values(read_yaml(config.expanduser()))
     with frame_progress() as progress:
         result = run.fit(
             photos,
             out,
             known,
+            start=start,
+            fixed=fixed,
             soil_share=run.SOIL_SHARE if real_soil is None else real_soil,
             cut_outs=cut_outs,
             classes=classes,

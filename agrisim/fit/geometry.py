@@ -1,20 +1,23 @@
-"""The camera and the sowing pattern, from the rows found and from what the user knows."""
+"""The camera, from the rows found and from what the user knows."""
 
 import math
 import os
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from agrisim.errors import AgrisimError
+from agrisim.fit.bands import Bands, camera_for, layer_for
 from agrisim.fit.photos import Album
 from agrisim.fit.rows import RowPattern
+from agrisim.fit.scale import COARSEST_VIEW, LOWEST_CAMERA
+from agrisim.fit.start import Changes, Start, log_even
 from agrisim.recipe.camera import load_camera_model
 from agrisim.recipe.flora import known_species, load_species
 from agrisim.recipe.species import FIRST_STAGE, LAST_STAGE, Species
 
-_USUAL_FOV, _USUAL_HEIGHT = 55.0, 1.0
-_ROW_REACH = 0.055  # metres from its row within which a crop plant's centre lies
-_CLOSEST_SINGLE_PLANTS = 0.08  # metres. In a closer stand, what repeats along a row is clumps
+USUAL_FOV = 55.0
+_LENGTHS_IN_VIEW = 3.0
 LIMITS = {
     "row_spacing": (0.05, 10),
     "plant_spacing": (0.02, 10),
@@ -36,8 +39,8 @@ class Known:
     mm_per_pixel: float | None = None
     stage: float | None = None
     camera: str | None = None
-    crop: str = "sugar_beet"
-    """A shipped crop or a species file. Its usual sowing gives the scale if nothing else does."""
+    crop: str | None = None
+    """A shipped crop or a species file. By default the built-in model suggests one."""
 
     def __post_init__(self) -> None:
         for name, (low, high) in LIMITS.items():
@@ -46,94 +49,127 @@ class Known:
                 raise AgrisimError(f"`{name}=` must be {low} to {high}{unit}, not {value:g}")
         if self.camera:
             load_camera_model(self.camera)
+        if self.crop is None:
+            return
         object.__setattr__(self, "crop", known_species(os.fspath(self.crop)))
         if self.stage and self.stage > (last := max(self.species.stages)):
             raise AgrisimError(f"`stage=` must be at most {last} for {self.crop}, not {self.stage:g}")
 
     @property
-    def species(self) -> Species:
-        return load_species(self.crop)
-
-
-@dataclass(frozen=True)
-class GroundScale:
-    footprint: float
-    """Metres of ground along a frame's long side."""
-    height: float
-    basis: str | None
-    """What gave the scale, if anything did."""
-    settings: dict[str, Any] = field(default_factory=dict)
-    remarks: dict[str, str] = field(default_factory=dict)
+    def crop_name(self) -> str:
+        return self.crop or "sugar_beet"
 
     @property
-    def row_reach(self) -> float:
-        return min(_ROW_REACH / self.footprint, 0.07)
+    def species(self) -> Species:
+        return load_species(self.crop_name)
 
 
-def _span(fov: float) -> float:
+_SETTINGS = {
+    "row_spacing": "crop.row_spacing",
+    "plant_spacing": "crop.spacing",
+    "height": "camera.height",
+    "fov": "camera.fov",
+    "stage": "crop.stage",
+    "camera": "camera.model",
+    "crop": "crop.species",
+}
+
+
+def with_fixed(known: Known, start: Start) -> Known:
+    """What the starting recipe fixes is known too."""
+    fixed = {name: value for name, key in _SETTINGS.items() if (value := start.fixed_value(key))}
+    if start["camera.calibration"]:
+        lens = start.recipe.draw().camera.lens
+        fixed["fov"] = _fov(max(lens.width, lens.height) / lens.fx)
+    named = {name: value for name in ("crop", "camera") if (value := getattr(known, name))}
+    return replace(known, **fixed | named)
+
+
+def span(fov: float) -> float:
     return 2 * math.tan(math.radians(fov) / 2)
 
 
-def _footprint(album: Album, rows: RowPattern, known: Known, fov: float | None) -> tuple[float, str | None]:
-    """From the best evidence there is: what the user said before what is merely usual."""
+def _fov(span: float) -> float:
+    return 2 * math.degrees(math.atan(span / 2))
+
+
+def known_fov(album: Album, known: Known) -> float | None:
+    """Of the part of the photos that is used."""
+    fov = known.fov or album.fov or (known.camera and load_camera_model(known.camera).fov)
+    return _fov(span(fov) / album.zoom) if fov else None
+
+
+def given_footprint(album: Album, rows: RowPattern, gap: float, known: Known) -> tuple[float, str] | None:
+    """Metres of ground along the long side, and what gave them, if what the user knows does."""
     if known.mm_per_pixel:
         return known.mm_per_pixel * album.native_long_side / 1000, "the given ground resolution"
     if known.row_spacing and rows.spacing:
         return known.row_spacing / rows.spacing, "the rows and their given spacing"
-    if known.plant_spacing and rows.plant_spacing:
-        return known.plant_spacing / rows.plant_spacing, "the plants in a row and their given spacing"
-    if known.height and fov:
-        return known.height * _span(fov), "the given height and the field of view"
-    usual = known.species
-    if rows.spacing:
-        return usual.row_spacing / rows.spacing, f"the rows, taken to be {usual.row_spacing} m apart"
-    if rows.plant_spacing:
-        basis = f"the plants in a row, taken to be {usual.spacing} m apart"
-        return usual.spacing / rows.plant_spacing, basis
-    return (known.height or _USUAL_HEIGHT) * _span(fov or _USUAL_FOV), None
+    if known.height and (fov := known_fov(album, known)):
+        return known.height * span(fov), "the given height and the field of view"
+    if known.plant_spacing and gap > 0:
+        return known.plant_spacing / gap, "the plants in a row and their given spacing"
+    return None
 
 
-def _around(value: float, share: float, name: str) -> list[float]:
+def around(value: float, share: float, name: str) -> tuple[float, float]:
     """Within what a recipe allows, which is what the option of this name does."""
-    low, high = LIMITS[name]
-    return [min(max(value * (1 + side * share), low), high) for side in (-1, 1)]
+    low, high = np.clip((value * (1 - share), value * (1 + share)), *LIMITS[name]).tolist()
+    return low, high
 
 
-def work_out(album: Album, rows: RowPattern, known: Known) -> GroundScale:
-    model = known.camera or ("generic" if album.has_nir else "phone")
-    if album.has_nir and "nir" not in load_camera_model(model).bands:
-        raise AgrisimError(f"the photos have NIR but camera '{model}' has none: leave `camera=` out")
-    fov = known.fov or album.fov or (load_camera_model(model).fov if known.camera else None)
-    if fov:
-        fov = 2 * math.degrees(math.atan(_span(fov) / 2 / album.zoom))
-    if (known.plant_spacing or known.species.spacing) < _CLOSEST_SINGLE_PLANTS:
-        rows = replace(rows, plant_spacing=None)
-    footprint, basis = _footprint(album, rows, known, fov)
-    height = known.height or max(footprint / _span(fov or _USUAL_FOV), 0.3)
-    settings: dict[str, Any] = {"camera.model": model}
-    remarks: dict[str, str] = {}
-
-    def put(key: str, value: Any, remark: str) -> None:
-        settings[key], remarks[key] = value, remark
-
+def set_sensor(changes: Changes, album: Album, known: Known, bands: Bands) -> None:
+    """The camera's bands and its images' shape."""
+    start = changes.start
+    own_bands = start.recipe.draw().camera.bands
+    model = known.camera or camera_for(tuple(band for band in bands if band not in own_bands))
+    changes.measured["camera.model"] = changes.broad["camera.model"] = model
+    layers = changes.recipe(changes.measured).layers
+    if lacking := [band for band in bands if layer_for(band, layers) not in layers]:
+        raise AgrisimError(f"the photos have {lacking[0]} but camera '{model}' has none: leave `camera=` out")
     for key, side in zip(("camera.image_width", "camera.image_height"), album.size, strict=True):
-        put(key, side, "the photos' shape, at the size that training works at")
-    seen_fov = min(max(2 * math.degrees(math.atan(footprint / height / 2)), 1), 100)
-    put("camera.fov", seen_fov, "from what is known" if fov or known.height else "assumed")
-    height = footprint / _span(seen_fov)
-    if basis:
-        put("camera.height", _around(height, 0.13, "height"), f"from {basis}")
-    if rows.angle is not None:
-        put("camera.heading", {"normal": [rows.angle, rows.sway + 2]}, "measured")
-    settings["camera.tilt"] = {"normal": [0, 5]}
+        changes.put(key, side, "the photos' shape, at the size that training works at")
+    if album.nir_shift is not None and album.nir_scale is not None:
+        # Parallax moves plants further than the soil on which the offset was measured.
+        changes.narrow("sensor.band_shift", 0.5, min(1.5 * album.nir_shift + 2, 30), "measured")
+        low, high = np.clip(album.nir_scale + np.array([-0.003, 0.003]), 0.95, 1.05).tolist()
+        changes.narrow("sensor.band_scale", low, high, "measured")
+
+
+def set_view(
+    changes: Changes, album: Album, known: Known, footprint: float, reach: np.ndarray | None, basis: str
+) -> None:
+    """`reach` is how far the footprint's logarithm may be off either way, if the user did not give it."""
+    fov = known_fov(album, known)
+    height = known.height or max(footprint / span(fov or USUAL_FOV), LOWEST_CAMERA)
+    seen_fov = min(max(_fov(footprint / height), 1), 100)
+    changes.put("camera.fov", seen_fov, "from what is known" if fov or known.height else "assumed")
+    lens = changes.recipe(changes.measured).draw().camera.lens
+    height = footprint * lens.fx / max(lens.width, lens.height)
+    lowest, highest = LIMITS["height"][0], min(height * COARSEST_VIEW / footprint, LIMITS["height"][1])
+
+    def heights(reach: np.ndarray) -> list[float]:
+        return np.clip(height * np.exp(reach * (-1, 1)), lowest, highest).tolist()
+
+    if reach is None:
+        changes.give("camera.height", around(height, 0.13, "height"), f"from {basis}")
+    else:
+        low, high = heights(reach)
+        changes.narrow("camera.height", low, high, f"from {basis}", log_even, log_even(*heights(reach + 0.4)))
     # A narrow view must still have a row in it.
     aside = min(0.25, 0.3 * footprint * min(album.size) / max(album.size))
-    settings["camera.x"] = [-aside, aside]
-    for key, name, share in (
-        ("crop.row_spacing", "row_spacing", rows.spacing),
-        ("crop.spacing", "plant_spacing", rows.plant_spacing),
-    ):
-        if (given := getattr(known, name)) or (share and basis):
-            metres = given or (share or 0) * footprint
-            put(key, _around(metres, 0.06, name), "given" if given else "measured, at that scale")
-    return GroundScale(footprint, height, basis, settings, remarks)
+    changes.put("camera.x", [-aside, aside])
+
+
+def set_clearance(changes: Changes, footprint: float, plant_length: float) -> None:
+    """Plants much older than those in the photos would fill the view, so the camera rises over them."""
+    lens = changes.recipe(changes.measured).draw().camera.lens
+    lengths_in_view = min(_LENGTHS_IN_VIEW, 0.5 * footprint / plant_length)
+    clearance = min(lengths_in_view * lens.fx / max(lens.width, lens.height), 20)
+    changes.put("camera.clearance", 0 if changes.start.is_users("camera.height") else clearance)
+
+
+def set_heading(changes: Changes, rows: RowPattern) -> None:
+    if rows.angle is not None:
+        sway = 2 * rows.sway + 4
+        changes.narrow("camera.heading", rows.angle - sway, rows.angle + sway, "measured")

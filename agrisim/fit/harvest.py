@@ -28,9 +28,13 @@ def doubtful(image: np.ndarray) -> np.ndarray:
     return cv2.dilate(plants | (crowd > 0.07).view(np.uint8), disc(4))
 
 
-def bare_soil(image: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
+def bare_soil(
+    image: np.ndarray, rng: np.random.Generator, label: np.ndarray | None = None
+) -> np.ndarray | None:
     """The image with soil from elsewhere in it over each plant. None if too little soil shows."""
     side, holes = _BLOCK + 2 * _FEATHER, doubtful(image)
+    if label is not None:
+        holes |= cv2.dilate((label > 0).view(np.uint8), disc(4))
     crowded = cv2.dilate(holes, np.ones((side, side), np.uint8), anchor=(0, 0))[: 1 - side, : 1 - side]
     sources = np.argwhere(crowded == 0)
     if holes.mean() > _MOST_COVERED or len(sources) < 0.01 * holes.size:

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from agrisim.fit.rows import RowPattern, Stand
 from agrisim.fit.vegetation import disc, find_plants, plant_index
+from agrisim.frame import CROP, WEED
 
 _LUMA = np.array([[0.3, 0.6, 0.1]], np.float32)
 _BLACK = 4.0  # levels added before any logarithm
 _TONES = (0.02, 0.1, 0.3, 0.7, 0.9, 0.98, 0.998, 0.9997)
 _OCTAVES = 7
-SPECK = 40  # pixels
+_FEWEST_PIXELS = 40
 
 
 class Aspect(Flag):
@@ -29,8 +29,6 @@ class Aspect(Flag):
     EVENNESS = auto()
     SHADOWS = auto()
     EDGES = auto()
-    CROP_SIZE = auto()
-    WEED_SIZE = auto()
     CROP_COLOUR = auto()
     WEED_COLOUR = auto()
     SOIL_NIR = auto()
@@ -47,12 +45,13 @@ class Measure(NamedTuple):
 Measures = dict[Measure, float]
 
 
-def measure(image: np.ndarray, rows: RowPattern, row_reach: float) -> Measures:
-    """Plants within `row_reach` of a row, as a share of the long side, are mostly crop."""
-    plants = find_plants(plant_index(image))
+def measure(image: np.ndarray, label: np.ndarray) -> Measures:
+    # Labels miss some plants, and take in some soil.
+    index = plant_index(image)
+    plants = find_plants(index) | ((label == CROP) | (label == WEED))
     soil = 1 - cv2.dilate(plants, disc(2))
     light = cv2.transform(image[..., :3].astype(np.float32), _LUMA) + np.float32(_BLACK)
-    found = _plants(image, light, plants, rows, row_reach) | _edges(light)
+    found = _plants(image, light, label * (index > 0), soil) | _edges(light)
     if soil.mean() > 0.03:
         found |= _soil_colours(image, light, soil) | _textures(image, light, soil) | _shadows(light, soil)
         found |= _cast_shade(light, plants, soil)
@@ -165,50 +164,23 @@ def _shadows(light: np.ndarray, soil: np.ndarray) -> Measures:
     return found
 
 
-def _plants(
-    image: np.ndarray, light: np.ndarray, plants: np.ndarray, rows: RowPattern, reach: float
-) -> Measures:
-    count, patches, boxes, centres = cv2.connectedComponentsWithStats(cv2.dilate(plants, disc(1)))
-    y, x = np.nonzero(plants)
-    patch = patches[y, x].astype(np.intp)
-    areas = np.bincount(patch, minlength=count)
-    stand = Stand(plants)
-    near = stand.distance_to_row(centres[:, 0], centres[:, 1], rows) < reach
-    # Where plants have grown together, a patch's centre says nothing.
-    lengths = np.hypot(boxes[:, 2], boxes[:, 3])
-    merged = lengths[patch] > 10 * reach * max(plants.shape)
-    on_row = near[patch]
-    on_row[merged] = stand.distance_to_row(x[merged], y[merged], rows) < 3 * reach
-    speck = areas[patch] < SPECK
-    thickness = cv2.distanceTransform(plants, cv2.DIST_L2, 3)[y, x].clip(max=max(plants.shape))
-    pixels, tones = image[y, x] + np.float32(_BLACK), np.log(light[y, x])
-
-    level = math.log(cv2.mean(light, 1 - plants)[0] or _BLACK)
-    megapixels = plants.size / 1e6
-    specks = ((areas > 0) & (areas < SPECK)).sum()
-    found = {
-        Measure("specks", Aspect.WEED_SIZE, 0.15): math.log(specks / megapixels + 2),
-        Measure("weeds", Aspect.WEED_SIZE, 0.1): math.log(((areas >= SPECK) & ~near).sum() / megapixels + 1),
-    }
-    for name, own, size, colour in (
-        ("row", on_row & ~speck, Aspect.CROP_SIZE, Aspect.CROP_COLOUR),
-        ("weed", ~on_row & ~speck, Aspect.WEED_SIZE, Aspect.WEED_COLOUR),
-    ):
-        found[Measure(f"{name} cover", size, 0.08)] = math.log(own.sum() / plants.size + 2e-4)
-        if not own.any():
+def _plants(image: np.ndarray, light: np.ndarray, label: np.ndarray, soil: np.ndarray) -> Measures:
+    level, found = math.log(cv2.mean(light, soil)[0] or _BLACK), {}
+    for name, kind, colour in (("crop", CROP, Aspect.CROP_COLOUR), ("weed", WEED, Aspect.WEED_COLOUR)):
+        own = label == kind
+        if own.sum() < _FEWEST_PIXELS:
             continue
-        # The inside of broad blades: rims are half soil or shadow, and a row's slender leaves are weeds.
-        blades = own & (thickness >= np.quantile(thickness[own], 0.6 if name == "row" else 0.4))
-        low, middle, high = np.quantile(tones[blades], (0.1, 0.5, 0.95))
+        # The inside of blades: rims are half soil or shadow.
+        thickness = cv2.distanceTransform(own.view(np.uint8), cv2.DIST_L2, 3)
+        blades = thickness >= np.median(thickness[own])
+        pixels = _pixels(image, blades)
+        low, middle, high = np.log(np.quantile(light[blades], (0.1, 0.5, 0.95)))
         found |= {
-            Measure(f"{name} patch area", size, 0.12): np.log(areas[patch[own]]).mean(),
-            Measure(f"{name} patch length", size, 0.05): np.log(lengths[patch[own]]).mean(),
-            Measure(f"{name} leaf width", size, 0.05): math.log(thickness[own].mean()),
             Measure(f"{name} level", colour, 0.02): middle - level,
             Measure(f"{name} shade", colour, 0.06): low - middle,
             Measure(f"{name} shine", colour, 0.05): high - middle,
         }
-        found |= _hue(name, pixels[blades], colour, 0.015)
+        found |= _hue(name, pixels, colour, 0.015)
         if image.shape[2] == 4:
-            found[Measure(f"{name} NIR", Aspect.LEAF_NIR, 0.04)] = math.log(pixels[blades, 3].mean())
+            found[Measure(f"{name} NIR", Aspect.LEAF_NIR, 0.04)] = math.log(pixels[:, 3].mean())
     return found

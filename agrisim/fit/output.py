@@ -15,7 +15,8 @@ from agrisim.recipe.values import is_section
 
 _HEAD = """\
 # Fitted by `agrisim fit`. Edit it freely, and move it with its folder.
-# [a, b] is a range from which each frame draws. Lines without a remark are broad defaults, not estimates.
+# [a, b] is a range from which each frame draws. Lines without a remark are as in the starting recipe.
+# In a choice with a remark, the first option is what the photos show, and the second keeps some variety.
 """
 _ORIGIN = "# Which photos it was fitted to, so that nothing made from it is scored on them unawares."
 

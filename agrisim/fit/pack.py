@@ -1,6 +1,6 @@
 """Writes what was taken from the photos as a texture pack, with the fitted camera's work undone."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import cv2
@@ -9,7 +9,7 @@ from PIL import Image
 
 from agrisim.fit import cutouts
 from agrisim.fit.harvest import bare_soil
-from agrisim.fit.photos import Album
+from agrisim.fit.photos import Album, evenly
 from agrisim.io.marker import Marker
 from agrisim.io.output import write_marker
 from agrisim.io.threads import map_in_threads
@@ -44,16 +44,20 @@ class Pack:
         amount = min(max(_FILTER_VARIANCE + sensor.blur**2 - sensor.sharpen, 0), 1.5)
         return cv2.addWeighted(image, 1 + amount, cv2.GaussianBlur(image, (5, 5), 0), -amount, 0)
 
-    def add_soil(self, album: Album, seed: int) -> int:
+    def _reflectance(self, image: np.ndarray, album: Album) -> np.ndarray:
+        """False colour's green is no colour of the ground."""
+        return linearise(image if album.bands[0] == "rgb" else image[..., [0, 0, 0, 3]], self._typical)
+
+    def add_soil(self, album: Album, labels: Sequence[np.ndarray], seed: int, most: int) -> int:
         """Returns how many photos gave some."""
 
         def harvest(number: int) -> bool:
-            soil = bare_soil(album.images[number], np.random.default_rng([seed, number]))
+            soil = bare_soil(album.images[number], np.random.default_rng([seed, number]), labels[number])
             if soil is not None:
-                self._save("soil", number, linearise(self._sharpened(soil), self._typical))
+                self._save("soil", number, self._reflectance(self._sharpened(soil), album))
             return soil is not None
 
-        return sum(map_in_threads(harvest, range(len(album.images))))
+        return sum(map_in_threads(harvest, evenly(range(len(album.images)), most)))
 
     def add_plants(
         self, album: Album, labels: Mapping[Path, np.ndarray], metres_per_pixel: float
@@ -63,7 +67,7 @@ class Pack:
         leaves: list[cutouts.Cutout] = []
         for path, image in zip(album.paths, album.images, strict=True):
             if (label := labels.get(path)) is not None:
-                reflectance = linearise(image, self._typical)
+                reflectance = self._reflectance(image, album)
                 weeds += cutouts.cut_weeds(image, label, reflectance)
                 leaves += cutouts.cut_leaves(image, label, reflectance)
         zoom = metres_per_pixel / METRES_PER_PIXEL

@@ -14,6 +14,7 @@ from agrisim.io.find import find_file, fold, subfolders
 from agrisim.wording import counted
 
 FEWEST = 5
+_LONE_BANDS = ("red", "green", "blue", "red_edge", "nir")
 TEXTURES = "textures"
 
 
@@ -27,18 +28,17 @@ def home_of(folder: Path) -> Path:
 
 
 def find_field_photos(folder: Path, note: Callable[[str], object] = lambda text: None) -> list[Sample]:
-    """The colour photos of a folder, with their NIR if any, but none that training would be tested on."""
+    """The photos of a folder, with their further bands, but none that training would be tested on."""
     if not folder.is_dir():
         raise AgrisimError(f"{folder} is not a folder: give the folder that holds the photos")
     listings = find_listings(folder, labels=False)
     for line in (line for listing in listings for line in listing.notes):
         note(line)
-    frames = with_neighbours(all_frames(listings), folder, ("rgb", "nir"))
+    frames = with_neighbours(all_frames(listings), folder, _bands_beside(folder))
     # What an earlier render left among the photos is not the field.
     frames = _keep(
         frames, [s for s in frames if s.recorded_origin is None] or frames, "made by agrisim", note
     )
-    frames = _keep(frames, [s for s in frames if s.has("rgb")], "without red, green and blue", note)
     # Whoever names a held-back split itself means it.
     if any(sample.split == "train" for sample in frames):
         frames = _keep(frames, [s for s in frames if s.split in ("train", None)], "of val and test", note)
@@ -48,6 +48,11 @@ def find_field_photos(folder: Path, note: Callable[[str], object] = lambda text:
         note("too few photos to hold any back: test on others")
         return frames
     return _keep(frames, kept, "held back for testing", note)
+
+
+def _bands_beside(folder: Path) -> tuple[str, ...]:
+    """Those that may have a folder of their own beside this one."""
+    return _LONE_BANDS if fold(folder.resolve().name) in _LONE_BANDS[:-1] else ("rgb", "nir")
 
 
 def _keep(

@@ -7,10 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from agrisim.fit.geometry import LIMITS, GroundScale
 from agrisim.fit.measures import Aspect
-from agrisim.fit.survey import COARSEST_VIEW
-from agrisim.recipe.flora import load_species
 from agrisim.recipe.species import Species
 
 _SOIL = Aspect.SOIL_TONE | Aspect.SOIL_COLOUR | Aspect.SOIL_TEXTURE | Aspect.SOIL_NIR
@@ -19,7 +16,6 @@ _FINE = Aspect.SOIL_TEXTURE | Aspect.EDGES
 _LEAVES = Aspect.CROP_COLOUR | Aspect.WEED_COLOUR
 _HUES = Aspect.SOIL_COLOUR | _LEAVES
 _NIR = Aspect.SOIL_NIR | Aspect.LEAF_NIR
-_SIZES = Aspect.CROP_SIZE | Aspect.WEED_SIZE
 _TONE = _SOIL | _LEAVES | _NIR | Aspect.EVENNESS | Aspect.SHADOWS
 
 
@@ -82,16 +78,9 @@ class Parameter:
 
 
 PARAMETERS = (
-    Parameter("crop.size", 0.95, 0.14, (0.55, 1.4), 0.14, Aspect.CROP_SIZE, LOG),
-    Parameter("crop.breadth", 1, 0.16, (0.7, 1.7), 0.12, Aspect.CROP_SIZE, LOG),
     Parameter("crop.chlorophyll", 1, 0.3, (0.4, 2.5), 0.13, Aspect.CROP_COLOUR, LOG),
-    Parameter("crop.droop", 4, 8, (-15, 30), 6, Aspect.CROP_SIZE | Aspect.CROP_COLOUR),
     Parameter("crop.wax", 0.006, 0.015, (0, 0.08), 0.006, Aspect.CROP_COLOUR),
     Parameter("crop.gloss", 1.1, 0.35, (0.3, 2.5), 0.25, Aspect.CROP_COLOUR, LOG),
-    Parameter("weeds.per_m2", 25, 1.0, (0.5, 400), 0.6, _SIZES, LOG),
-    Parameter("weeds.stage", 13.5, 0.5, (9.3, 30), 0.2, _SIZES, growth(load_species("sugar_beet"))),
-    Parameter("weeds.size", 1, 0.2, (0.5, 1.6), 0.2, _SIZES, LOG),
-    Parameter("weeds.old", 0.02, 0.04, (0, 0.3), 0.02, _SIZES),
     Parameter("weeds.chlorophyll", 0.95, 0.25, (0.4, 2.5), 0.25, _LEAVES, LOG),
     Parameter("weeds.wax", 0.003, 0.012, (0, 0.08), 0.004, _LEAVES),
     Parameter("weeds.gloss", 1.3, 0.35, (0.3, 2.8), 0.3, _LEAVES, LOG),
@@ -120,11 +109,12 @@ PARAMETERS = (
     Parameter("sensor.gamma", 1.8, 0.4, (1, 2.6), 0.04, _TONE, LOG),
     Parameter("sensor.contrast", 0.7, 0.55, (0, 2), 0.25, _TONE),
     Parameter("sensor.flare", 0.006, 0.015, (0, 0.1), 0.004, _TONE),
-    Parameter("sensor.warmth", 0, 0.15, (-0.8, 0.8), 0.07, _HUES),
-    Parameter("sensor.tint", 0, 0.08, (-0.5, 0.5), 0.04, _HUES),
+    Parameter("sensor.warmth", 0, 0.1, (-0.8, 0.8), 0.07, _HUES),
+    Parameter("sensor.tint", 0, 0.05, (-0.5, 0.5), 0.04, _HUES),
+    Parameter("sensor.hue", 0, 10, (-30, 30), 5, _LEAVES),
     Parameter("sensor.saturation", 0.95, 0.2, (0.4, 2), 0.09, _HUES, LOG),
     Parameter("sensor.vignetting", 0.15, 0.18, (0, 0.8), 0.1, Aspect.EVENNESS | Aspect.SOIL_TONE),
-    Parameter("sensor.blur", 0.6, 0.35, (0.25, 3), 0.3, _FINE | Aspect.SOIL_TONE | _SIZES, LOG),
+    Parameter("sensor.blur", 0.6, 0.35, (0.25, 3), 0.3, _FINE | Aspect.SOIL_TONE, LOG),
     Parameter("sensor.sharpen", 0.5, 0.55, (0, 2.5), 0.35, _FINE | Aspect.SOIL_TONE),
     Parameter("sensor.noise", 0.005, 0.7, (0.0005, 0.06), 0.5, _FINE, LOG),
 )
@@ -132,12 +122,6 @@ PARAMETERS = (
 
 def stage_parameter(species: Species) -> Parameter:
     limits = (9.3, float(species.stage_at(species.max_leaves)))
-    aspects = Aspect.CROP_SIZE | Aspect.CROP_COLOUR
-    return Parameter("crop.stage", float(species.stage_at(3.5)), 0.6, limits, 0.17, aspects, growth(species))
-
-
-def height_parameter(geometry: GroundScale) -> Parameter:
-    """For when nothing in the photos or the options gives their scale."""
-    prior, (lowest, highest) = geometry.height, LIMITS["height"]
-    limits = max(prior / 3, lowest), min(prior * min(3, COARSEST_VIEW / geometry.footprint), highest)
-    return Parameter("camera.height", prior, 0.4, limits, 0.3, _SIZES | _RELIEF, LOG)
+    return Parameter(
+        "crop.stage", float(species.stage_at(3.5)), 0.6, limits, 0.17, Aspect(0), growth(species)
+    )

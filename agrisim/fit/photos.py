@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -13,6 +13,7 @@ import numpy as np
 
 from agrisim.datasets.read import Sample
 from agrisim.errors import AgrisimError
+from agrisim.fit.bands import Bands, bands_of, best_bands, picture
 from agrisim.fit.pairs import FEWEST, find_field_photos
 from agrisim.io.exif import read_camera_notes
 from agrisim.io.images import DamagedImage, image_size
@@ -21,7 +22,6 @@ from agrisim.wording import counted
 MOST_USED = 60
 LONG_SIDE = 1024  # what training works at
 _SHORTEST_SIDE = 128
-_LOSSY = (".jpg", ".jpeg", ".heic", ".heif", ".webp")
 _MOST_OF_ONE_COLOUR = 1 / 3  # of an image
 
 Window = tuple[slice, slice]
@@ -38,8 +38,9 @@ class _Photo(NamedTuple):
 @dataclass(frozen=True)
 class Album:
     samples: list[Sample]
+    bands: Bands
     images: list[np.ndarray]
-    """8-bit red, green, blue and, if the photos have it, NIR laid exactly over them."""
+    """Each photo's `picture`, with any NIR laid exactly over the rest."""
     native_long_side: int
     """In the photos' own pixels, of the part that is used."""
     zoom: float
@@ -70,13 +71,13 @@ class Album:
         )
         return shrunk[self.windows[number]]
 
+    def fit_points(self, number: int, points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """The same of x and y in a photo of this height and width, but for a common offset."""
+        return points * self.zoom * max(self.sizes[number]) / max(shape)
+
     @property
     def has_nir(self) -> bool:
         return self.images[0].shape[2] == 4
-
-    @property
-    def compressed(self) -> bool:
-        return any(path.suffix.lower() in _LOSSY for path in self.paths)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -84,48 +85,74 @@ class Album:
         return Counter(self.sizes).most_common(1)[0][0]
 
 
-def open_album(folder: Path, zoom: float = 1, preferred: Container[Path] = ()) -> Album:
-    """Of more photos than are used, the `preferred` ones, by their resolved paths, come first."""
+def choose_photos(folder: Path) -> tuple[list[Sample], Bands, list[str]]:
+    """The field's photos, the bands that they share, and notes on those left out."""
     notes: list[str] = []
     samples = find_field_photos(folder, notes.append)
     if len(samples) < FEWEST:
         why = f" ({notes[0]})" if notes else ""
         raise AgrisimError(
-            f"{folder} holds {counted(len(samples), 'colour photo')}{why}: "
+            f"{folder} holds {counted(len(samples), 'photo')}{why}: "
             f"fitting needs at least {FEWEST}, and works best with 10 to 50"
         )
-    paired, bands = [sample for sample in samples if sample.has("nir")], ["rgb"]
-    if len(paired) >= max(FEWEST, len(samples) / 2):
-        notes += [f"{counted(len(samples) - len(paired), 'photo')} without NIR left out"] * (
-            paired != samples
+    counts = Counter(band for sample in samples for band in bands_of(sample))
+    bands = tuple(band for band, count in counts.most_common() if count >= max(FEWEST, len(samples) / 2))
+    kept = [sample for sample in samples if all(map(sample.has, bands))]
+    if not bands or len(kept) < FEWEST:
+        raise AgrisimError(f"fewer than {FEWEST} photos in {folder} have the same bands: fit one camera's")
+    if len(kept) < len(samples):
+        notes.append(
+            f"{counted(len(samples) - len(kept), 'photo')} without all of {', '.join(bands)} left out"
         )
-        samples, bands = paired, ["rgb", "nir"]
-    elif paired:
-        notes.append(f"NIR comes with only {counted(len(paired), 'photo')}, so the fit is to RGB alone")
+    for band in counts.keys() - set(bands):
+        notes.append(f"{band} comes with only {counted(counts[band], 'photo')}, so it is not used")
+    return kept, bands, notes
+
+
+def open_album(folder: Path, zoom: float = 1, preferred: Container[Path] = ()) -> Album:
+    samples, bands, notes = choose_photos(folder)
+    return load_album(samples, bands, zoom, preferred, notes, FEWEST)
+
+
+def load_album(
+    chosen: Sequence[Sample],
+    bands: Bands,
+    zoom: float = 1,
+    preferred: Container[Path] = (),
+    earlier_notes: Sequence[str] = (),
+    fewest: int = 1,
+) -> Album:
+    """Of more photos than are used, the `preferred` ones, by their resolved paths, come first."""
+    samples, notes = list(chosen), list(earlier_notes)
+    bands = best_bands(bands_of(samples[0]) if "multispectral" in bands else bands)
     if len(samples) > MOST_USED:
         notes.append(f"{MOST_USED} of the {len(samples):,} photos used, evenly spread")
-        first = _spread([sample for sample in samples if sample.image.resolve() in preferred], MOST_USED)
-        samples = first + _spread(
+        first = evenly([sample for sample in samples if sample.image.resolve() in preferred], MOST_USED)
+        samples = first + evenly(
             [sample for sample in samples if sample not in first], MOST_USED - len(first)
         )
 
     faults: list[DamagedImage] = []
-    samples, sizes = _usable(samples, _stored_size, faults)
+    samples, sizes = _usable(samples, _stored_size, faults, fewest)
     native = round(statistics.median_low(map(max, sizes)) / zoom)
-    samples, photos = _usable(samples, lambda s: _load(s, bands, min(native, LONG_SIDE), zoom), faults)
+    samples, photos = _usable(
+        samples, lambda s: _load(s, bands, min(native, LONG_SIDE), zoom), faults, fewest
+    )
     notes += [f"{counted(len(faults), 'photo')} left out: {fault}" for fault in faults[:1]]
     images = _in_8_bits([photo.bands for photo in photos])
-    shift, scale = _align_nir(images) if "nir" in bands else (None, None)
+    shift, scale = _align_nir(images) if len(bands) > 1 else (None, None)
+    if bands[0] != "rgb":
+        images = [picture(cv2.split(image)) for image in images]
     fovs = [
         fov for sample, photo in zip(samples, photos, strict=True) if (fov := _exif_fov(sample, photo.size))
     ]
     fov = statistics.median(fovs) if fovs else None
     sizes, windows = [photo.size for photo in photos], [photo.window for photo in photos]
-    return Album(samples, images, native, zoom, fov, shift, scale, notes, sizes, windows)
+    return Album(samples, bands, images, native, zoom, fov, shift, scale, notes, sizes, windows)
 
 
 def _usable(
-    samples: list[Sample], read: Callable[[Sample], Result], faults: list[DamagedImage]
+    samples: list[Sample], read: Callable[[Sample], Result], faults: list[DamagedImage], fewest: int
 ) -> tuple[list[Sample], list[Result]]:
     """A bad photo ends the fit only if too few are left."""
     kept, results = [], []
@@ -135,12 +162,12 @@ def _usable(
             kept.append(sample)
         except DamagedImage as fault:
             faults.append(fault)
-    if len(kept) < FEWEST:
+    if len(kept) < fewest:
         raise faults[0]
     return kept, results
 
 
-def _spread(samples: list[Sample], most: int) -> list[Sample]:
+def evenly(samples: Sequence[Result], most: int) -> list[Result]:
     count = min(most, len(samples))
     return [samples[number * len(samples) // count] for number in range(count)]
 
@@ -167,14 +194,14 @@ def _refuse_stray(path: Path, image: np.ndarray) -> None:
         )
 
 
-def _load(sample: Sample, names: list[str], long_side: int, zoom: float) -> _Photo:
+def _load(sample: Sample, names: Bands, long_side: int, zoom: float) -> _Photo:
     """One band at a time, since NIR may come at another size."""
     frames = [sample.load_bands((name,)) for name in names]
     bands = [frame.layers[name] for frame, name in zip(frames, names, strict=True)]
     height, width = bands[0].shape[:2]
     if abs(bands[-1].shape[1] / bands[-1].shape[0] * height / width - 1) > 0.02:
         raise AgrisimError(
-            f"{sample.bands['nir']} has another shape than {sample.image}: crop and turn them alike"
+            f"{sample.files_of(names[-1])[0]} has another shape than {sample.image}: crop and turn them alike"
         )
     size = (round(width * long_side / max(width, height)), round(height * long_side / max(width, height)))
 
@@ -186,7 +213,8 @@ def _load(sample: Sample, names: list[str], long_side: int, zoom: float) -> _Pho
     bands = [shrunk(band)[window] for band in bands]
     if holes and min(bands[0].shape[:2]) < min(size) / 3:
         raise DamagedImage(f"too much of {sample.image} is transparent to fit to: move it away")
-    _refuse_stray(sample.image, bands[0])
+    if names[0] == "rgb":
+        _refuse_stray(sample.image, bands[0])
     return _Photo(bands, size, window)
 
 
@@ -241,7 +269,7 @@ def _align_nir(images: list[np.ndarray]) -> tuple[float | None, float | None]:
         for top in (0, image.shape[0] - side):
             for left in (0, image.shape[1] - side):
                 corner = image[top : top + side, left : left + side]
-                red, nir = (corner[..., band].astype(np.float32) for band in (0, 3))
+                red, nir = (corner[..., band].astype(np.float32) for band in (0, -1))
                 offset, strength = cv2.phaseCorrelate(red - red.mean(), nir - nir.mean(), window)
                 if strength > 0.05:
                     places.append([left + (side - image.shape[1]) / 2, top + (side - image.shape[0]) / 2])
@@ -255,5 +283,5 @@ def _align_nir(images: list[np.ndarray]) -> tuple[float | None, float | None]:
         size = image.shape[1::-1]
         to_nir = np.column_stack([scale * np.eye(2), shift + (1 - scale) * (np.array(size) - 1) / 2])
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-        image[..., 3] = cv2.warpAffine(image[..., 3], to_nir, size, None, flags, cv2.BORDER_REFLECT)
+        image[..., -1] = cv2.warpAffine(image[..., -1], to_nir, size, None, flags, cv2.BORDER_REFLECT)
     return float(np.hypot(*shift)), scale

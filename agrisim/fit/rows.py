@@ -10,8 +10,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from agrisim.fit.vegetation import disc
+from agrisim.frame import CROP, WEED
+
 _CELLS = 160  # along the long side
 _ANGLES = np.arange(-90, 90, 2.0)
+_ROW_REACH = 0.055  # from its row, within which a crop plant's centre lies
 _SWAY = 8.0  # degrees that a photo may turn from the common direction
 _CERTAIN = 3.0  # standard errors, over photos
 _FAINTEST_ALIGNMENT, _FAINTEST_ECHO = 0.15, 0.07
@@ -24,7 +28,6 @@ class RowPattern:
     angle: float | None = None
     sway: float = 0.0
     spacing: float | None = None
-    plant_spacing: float | None = None
 
 
 class Stand:
@@ -49,10 +52,10 @@ class Stand:
     def _across(self, angle: float) -> np.ndarray:
         return _across(self._x, self._y, angle)
 
-    def profile(self, angle: float, within: np.ndarray | float = 1.0) -> np.ndarray:
+    def profile(self, angle: float) -> np.ndarray:
         """How crowded each line at this angle is, from `_CELLS` left of the centre to as far right."""
         line = (self._across(angle) + _CELLS).astype(np.intp)
-        sums = np.bincount(line, self._weight * within, 2 * _CELLS)
+        sums = np.bincount(line, self._weight, 2 * _CELLS)
         crowding = sums / np.sqrt(np.bincount(line, minlength=2 * _CELLS) + _CELLS / 8)
         return _smooth(crowding, 1.5) - _smooth(crowding, 12)
 
@@ -70,9 +73,6 @@ class Stand:
         comb = max(teeth, key=lambda comb: np.interp(comb, places, profile).sum())
         near = [np.flatnonzero(np.abs(places - tooth) <= max(0.08 * step, 1)) for tooth in comb]
         return [float(places[cells[profile[cells].argmax()]]) for cells in near]
-
-    def along_row(self, angle: float, line: float) -> np.ndarray:
-        return self.profile(angle + 90, np.abs(self._across(angle) - line) < 0.04 * _CELLS)
 
     def distance_to_row(self, x: np.ndarray, y: np.ndarray, rows: RowPattern) -> np.ndarray:
         """Of points given in pixels."""
@@ -121,14 +121,22 @@ def find_rows(stands: Sequence[Stand]) -> RowPattern:
     common = float(_ANGLES[best]) if clear else None
     angles = [stand.angle(common) for stand in stands]
     spacing = _period([stand.profile(angle) for stand, angle in zip(stands, angles, strict=True)], 0.04, 0.9)
-    along = [
-        stand.along_row(angle, line)
-        for stand, angle in zip(stands, angles, strict=True)
-        for line in stand.lines(angle, spacing)
-        if spacing is None or abs(line) < 0.36 * _CELLS
-    ]
-    plant_spacing = _period(along, 0.04, 0.7 * (spacing or 1)) if along else None
     if common is None:
-        return RowPattern(None, 0.0, spacing, plant_spacing)
+        return RowPattern(None, 0.0, spacing)
     turns = _turn_between(np.array(angles), common)
-    return RowPattern(common + float(turns.mean()), float(turns.std()), spacing, plant_spacing)
+    return RowPattern(common + float(turns.mean()), float(turns.std()), spacing)
+
+
+def label_by_rows(plants: np.ndarray, rows: RowPattern) -> np.ndarray:
+    """A rough label for a mask of plants: those on a row are taken for crop, and the others for weeds."""
+    stand, reach = Stand(plants), min(_ROW_REACH, 0.15 * (rows.spacing or 1))
+    _, patches, boxes, centres = cv2.connectedComponentsWithStats(cv2.dilate(plants, disc(1)))
+    y, x = np.nonzero(plants)
+    patch = patches[y, x]
+    on_row = (stand.distance_to_row(centres[:, 0], centres[:, 1], rows) < reach)[patch]
+    # Where plants have grown together, a patch's centre says nothing.
+    merged = np.hypot(boxes[:, 2], boxes[:, 3])[patch] > 10 * reach * max(plants.shape)
+    on_row[merged] = stand.distance_to_row(x[merged], y[merged], rows) < 3 * reach
+    label = np.zeros_like(plants)
+    label[y, x] = np.where(on_row, CROP, WEED)
+    return label

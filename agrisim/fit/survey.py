@@ -1,50 +1,96 @@
-"""The first look at the photos: whether they can be fitted, and at what scale."""
+"""The first look at the photos: what they show, whether they can be fitted, and at what scale."""
 
-from collections.abc import Container
-from dataclasses import replace
-from pathlib import Path
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-import cv2
+import numpy as np
 
 from agrisim.errors import AgrisimError
-from agrisim.fit.geometry import GroundScale, Known, work_out
-from agrisim.fit.measures import SPECK
-from agrisim.fit.photos import Album, open_album
+from agrisim.fit.census import Census, Labels, take_census
+from agrisim.fit.geometry import USUAL_FOV, Known, given_footprint, known_fov, span
+from agrisim.fit.growth_chart import GrowthChart
+from agrisim.fit.photos import Album
 from agrisim.fit.rows import RowPattern, Stand, find_rows
-from agrisim.fit.vegetation import find_plants, plant_index
-from agrisim.wording import counted
+from agrisim.fit.scale import COARSEST_VIEW, Judged, Sowing, judge, typical_gap
+from agrisim.fit.start import Start
+from agrisim.frame import CROP
 
-_WIDEST_VIEW, COARSEST_VIEW = 2.6, 8.0  # metres along the long side
+_WIDEST_VIEW = 2.6  # metres along the long side
+_FEWEST_WITH_CROP = 0.25  # of the photos
+
+Labeller = Callable[[Album], list[Labels]]
+
+
+@dataclass(frozen=True)
+class Survey:
+    album: Album
+    labels: list[Labels]
+    census: list[Census]
+    rows: RowPattern
+    chart: GrowthChart
+    footprint: float
+    """Metres of ground along a frame's long side."""
+    given: str | None
+    """What the user knew that gave the scale, if anything did."""
+    judged: Judged | None
+    """None if too little crop shows."""
+
+    @property
+    def with_crop(self) -> list[Census]:
+        return _with_crop(self.census)
+
+    @property
+    def mm_per_pixel(self) -> float:
+        """Of the photos as stored."""
+        return 1000 * self.footprint / self.album.native_long_side
+
+
+def _with_crop(census: list[Census]) -> list[Census]:
+    return [photo for photo in census if not math.isnan(photo.crop_area)]
+
+
+def _look(album: Album, labeller: Labeller, known: Known, start: Start, chart: GrowthChart) -> Survey:
+    labels = labeller(album)
+    census = list(map(take_census, labels))
+    rows = find_rows([Stand((one.label == CROP).view(np.uint8)) for one in labels])
+    footprint, given = given_footprint(album, rows, typical_gap(census), known) or (None, None)
+    species = known.species
+    sowing = Sowing(
+        known.row_spacing or species.row_spacing,
+        known.plant_spacing or species.spacing,
+        start.typical("crop.size"),
+        float(species.leaves_at(known.stage)) if known.stage else None,
+        footprint,
+        (known.height or 0.8) * span(known_fov(album, known) or USUAL_FOV),
+    )
+    if len(with_crop := _with_crop(census)) < _FEWEST_WITH_CROP * len(census):
+        return Survey(album, labels, census, rows, chart, footprint or sowing.usual_footprint, given, None)
+    judged = judge(with_crop, rows.spacing, chart, sowing, all(one.ids is not None for one in labels))
+    return Survey(album, labels, census, rows, chart, judged.footprint, given, judged)
 
 
 def survey(
-    photos: Path, known: Known, preferred: Container[Path] = (), zoom: float = 1
-) -> tuple[Album, RowPattern, GroundScale]:
-    album = open_album(photos, zoom, preferred)
+    album: Album,
+    zoomed: Callable[[float], Album],
+    labeller: Labeller,
+    known: Known,
+    start: Start,
+    chart: GrowthChart,
+) -> Survey:
+    """`zoomed` gives the middle of each photo, enlarged by a factor."""
     known = replace(known, mm_per_pixel=known.mm_per_pixel or album.mm_per_pixel)
-    masks = [find_plants(plant_index(image)) for image in album.images]
-    rows = find_rows([Stand(mask) for mask in masks])
-    geometry = work_out(album, rows, known)
-    basis = geometry.basis or "a guess at the camera's height or field of view"
-    closer = min(geometry.footprint / _WIDEST_VIEW, album.native_long_side / max(album.size))
-    if zoom == 1 and closer > 1.3:
+    found = _look(album, labeller, known, start, chart)
+    closer = min(found.footprint / _WIDEST_VIEW, album.native_long_side / max(album.size))
+    if closer > 1.3:
         # Shrunk whole, a drone's photo would lose its weeds.
-        mm_per_pixel = 1000 * geometry.footprint / album.native_long_side
-        album, rows, closely = survey(photos, replace(known, mm_per_pixel=mm_per_pixel), preferred, closer)
-        remarks = closely.remarks | {"camera.height": f"from {basis}"}
-        return album, rows, replace(closely, basis=basis, remarks=remarks)
-    if geometry.footprint > COARSEST_VIEW:
-        raise AgrisimError(
-            f"by {basis}, a pixel covers "
-            f"{1000 * geometry.footprint / album.native_long_side:.0f} mm, too coarse to show weeds: "
-            "check the options, or take photos from lower down"
+        closely = _look(
+            zoomed(closer), labeller, replace(known, mm_per_pixel=found.mm_per_pixel), start, chart
         )
-    plants = sum(
-        (cv2.connectedComponentsWithStats(mask)[2][1:, cv2.CC_STAT_AREA] >= SPECK).sum() for mask in masks
-    )
-    if plants < len(masks) / 2:
+        found = replace(closely, given=found.given)
+    if found.footprint > COARSEST_VIEW:
         raise AgrisimError(
-            f"the photos in {photos} show bare soil, with {counted(int(plants), 'green spot')} in all: "
-            "fitting needs photos in which the crop has come up"
+            f"by {found.given or 'the given height'}, a pixel covers {found.mm_per_pixel:.0f} mm, "
+            "too coarse to show weeds: check the options, or take photos from lower down"
         )
-    return album, rows, geometry
+    return found

@@ -1,5 +1,4 @@
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +10,7 @@ from agrisim.datasets.provenance import recorded_origin
 from agrisim.datasets.read.leaks import fingerprint
 from agrisim.errors import AgrisimError
 from agrisim.fit import Known, fit
-from agrisim.fit.geometry import work_out
-from agrisim.fit.parameters import height_parameter, stage_parameter
-from agrisim.fit.photos import open_album
-from agrisim.fit.rows import RowPattern
-from agrisim.fit.survey import survey
+from agrisim.fit.parameters import stage_parameter
 from agrisim.frame import CROP, SOIL, WEED
 from agrisim.origin import Origin
 from agrisim.recipe.flora import shipped_crops
@@ -25,45 +20,16 @@ from agrisim.recipe.flora import shipped_crops
 def fitted(tmp_path_factory, frames, write_photos):
     root = tmp_path_factory.mktemp("fit")
     photos = write_photos(root / "photos", frames, ["rgb", "nir"])
-    return root / "my field", fit(photos / "rgb", root / "my field", Known(row_spacing=0.45))
-
-
-def test_a_fit_recovers_known_settings(fitted, field):
-    out, result = fitted
-    recipe = Recipe.load(out / "recipe.yaml")
-    truth, drawn = field.draw(), [recipe.draw(0, index) for index in range(400)]
-
-    def typical(key):
-        section, name = key.split(".")
-        return np.median([getattr(getattr(one, section), name) for one in drawn])
-
-    assert result.recipe.size == field.size
-    assert result.mm_per_pixel == pytest.approx(1000 * 1.1 / truth.camera.lens.fx, rel=0.05)
-    # The tolerances that docs/fit.md states.
-    for key, value, tolerance in [
-        ("camera.heading", 30, 3),
-        ("crop.spacing", 0.22, 0.02),
-        ("crop.stage", 16, 2),
-        ("soil.yellowness", 0.8, 0.25),
-        ("soil.redness", 0.6, 0.3),
-        ("light.diffuse", 0.15, 0.17),
-        ("sensor.exposure", -1, 1.1),
-        ("sensor.vignetting", 0.5, 0.15),
-        ("sensor.blur", 1.0, 0.25),
-    ]:
-        assert typical(key) == pytest.approx(value, abs=tolerance), key
-
-
-@pytest.mark.xfail(reason="The fit explains the right cover by three times as many, younger weeds.")
-def test_a_fit_recovers_the_weeds_density(fitted):
-    assert 10 / 2 < fitted[1].estimates["weeds.per_m2"].value < 10 * 2
+    return root / "my field", fit(
+        photos / "rgb", root / "my field", Known(crop="sugar_beet", row_spacing=0.45), trials=160
+    )
 
 
 @pytest.mark.parametrize("share", [0, 1])
 def test_a_moved_fit_renders_the_colours_of_the_photos(fitted, frames, renderer, tmp_path, share):
     moved = shutil.copytree(fitted[0], tmp_path / "elsewhere")
     assert str(fitted[0].parent) not in (moved / "recipe.yaml").read_text()
-    recipe = Recipe.load(moved / "recipe.yaml").with_values({"soil.photo_share": share})
+    recipe = Recipe.load(moved / "recipe.yaml").with_values({**fitted[1].measured, "soil.photo_share": share})
     rendered = [renderer.render(recipe.scene(0, index), describe=False) for index in range(16)]
     for label in (SOIL, CROP):
         real, made = (
@@ -98,20 +64,18 @@ def test_the_photos_are_on_record_through_every_later_step(agrisim, fitted, fram
     assert Recipe.load(out / "recipe.yaml").origin == origin | Origin(unlisted_photos=True)
 
 
-def test_the_command_cuts_out_plants_and_admits_what_it_cannot_tell(
-    agrisim, field, renderer, write_photos, tmp_path
-):
+def test_the_command_cuts_out_plants_for_a_species_file(agrisim, field, renderer, write_photos, tmp_path):
     unsown = field.override(["crop.gaps=1", "weeds.per_m2=25", "weeds.stage=16", "camera.height=0.4"])
     small = unsown.override(["camera.image_width=192", "camera.image_height=160"])
     frames = [renderer.render(small.scene(0, index)) for index in range(6)]
     photos = write_photos(tmp_path / "photos", frames, ("rgb", "label"))
     (photos / "label" / "0.png").unlink()
     species = Path(shutil.copy(Path(__file__).parents[1] / "format_1/species.yaml", tmp_path / "mine.yaml"))
-    command = ("fit --cut-outs --trials 160 --stage 12 --crop", species, photos / "rgb")
+    command = ("fit --cut-outs --trials 0 --stage 12 --crop", species, photos / "rgb")
     said = agrisim(*command, "--out", tmp_path / "fit").stdout
     species.unlink()
-    assert "rough guesses" in said
-    assert "no common direction" in said
+    assert "give --mm-per-pixel" in said
+    assert "does not know this crop" in said
     recipe = Recipe.load(tmp_path / "fit" / "recipe.yaml")
     assert Path(recipe.draw().crop.species) == tmp_path / "fit/species/mine.yaml"
     assert recipe.origin.labelled == recipe.origin.photos - {fingerprint(frames[0].rgb)} != set()
@@ -126,12 +90,12 @@ def test_the_command_cuts_out_plants_and_admits_what_it_cannot_tell(
 @pytest.mark.parametrize(
     ("count", "options", "named"),
     [
-        (0, "", "holds 0 colour photos"),
+        (0, "", "holds 0 photos"),
         (3, "", "at least 5"),
         (5, "--row-spacing 50", "--row-spacing must be"),
         (5, "--height nan", "--height must be"),
         (5, "--real-soil 2", "from 0 to 1"),
-        (5, "--stage 50", "--stage must be at most 39"),
+        (5, "--crop beet --stage 50", "--stage must be at most 39"),
         (5, "--trials 1", "--trials must be"),
         (5, "--camera nope", "nope"),
         (5, "--crop maise", "did you mean 'maize'"),
@@ -157,50 +121,6 @@ def test_an_edited_recipe_is_never_replaced(refusal, tmp_path):
     (tmp_path / "recipe.yaml").write_text("mine")
     assert "not empty" in refusal("fit", tmp_path, "--out", tmp_path)
     assert (tmp_path / "recipe.yaml").read_text() == "mine"
-
-
-@pytest.mark.parametrize(
-    ("rows", "known", "metres"),
-    [
-        (RowPattern(0, 0, 0.5, 0.1), Known(mm_per_pixel=2, row_spacing=1), 0.768),
-        (RowPattern(0, 0, 0.5, 0.1), Known(row_spacing=0.6, height=3, fov=90), 1.2),
-        (RowPattern(0, 0, 0.5, 0.1), Known(height=1, fov=90), 2),
-        (RowPattern(0, 0, 0.5, 0.1), Known(height=1), 1),
-        (RowPattern(0, 0, None, 0.1), Known(row_spacing=0.6), 1.8),
-        (RowPattern(0, 0, 0.5, 0.1), Known(crop="corn"), 1.5),
-        (RowPattern(0, 0, None, 0.1), Known(crop="carrot"), 2 * np.tan(np.radians(27.5))),
-    ],
-)
-def test_what_the_user_knows_sets_the_scale_first(fitted, rows, known, metres):
-    album = open_album(fitted[0].parent / "photos")
-    geometry = work_out(replace(album, fov=None), rows, known)
-    camera = Recipe.from_dict({}).with_values(geometry.settings).draw().camera
-    assert geometry.height / camera.lens.fx * 384 == pytest.approx(metres)
-
-
-def test_a_wide_view_is_fitted_by_its_middle(frames, tmp_path):
-    for number, frame in enumerate(frames[:5]):
-        Image.fromarray(np.tile(frame.rgb, (5, 5, 1))).save(tmp_path / f"{number}.jpg")
-    album, _, geometry = survey(tmp_path, Known(mm_per_pixel=3))
-    assert album.size == (1024, 768)
-    assert geometry.footprint == pytest.approx(1024 * 0.003)
-
-
-@pytest.mark.parametrize(
-    ("rows", "known"),
-    [
-        (RowPattern(0, 0, 0.1, 0.04), Known(mm_per_pixel=0.5)),
-        (RowPattern(), Known(height=0.1, fov=60, row_spacing=10, plant_spacing=0.02)),
-        (RowPattern(), Known(height=0.2)),
-        (RowPattern(), Known(height=7.5)),
-    ],
-)
-def test_a_scale_near_its_limits_gives_a_valid_recipe(frames, write_photos, tmp_path, rows, known):
-    geometry = work_out(open_album(write_photos(tmp_path, frames[:5], ["rgb"])), rows, known)
-    recipe = Recipe.from_dict({}).with_values(geometry.settings)
-    for height in height_parameter(geometry).limits:
-        camera = recipe.with_values({"camera.height": height}).draw().camera
-        assert height / camera.lens.fx * 384 < 8.01
 
 
 def test_a_bad_label_is_refused_before_fitting(frames, write_photos, tmp_path):

@@ -1,0 +1,81 @@
+"""The settings of the crop and the weeds, from the census."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from agrisim.fit.census import Census
+from agrisim.fit.geometry import LIMITS, Known, around
+from agrisim.fit.growth_chart import GrowthChart
+from agrisim.fit.parameters import stage_parameter
+from agrisim.fit.scale import Judged, typical_gap
+from agrisim.fit.start import Changes, log_even
+from agrisim.scene.traits import leaf_area
+
+_FEWEST_WEEDS = 10
+_DENSEST_WEEDS = 800.0
+_AREA_SPREAD = 2.5  # `weeds.stage_spread` scatters the logarithm of a weed's area this many times as much.
+
+
+def spread(values: Sequence[float] | np.ndarray) -> np.ndarray:
+    """How far the logarithm goes below and above its median, but for a stray photo."""
+    logs = np.log(values)
+    return np.abs(np.quantile(logs, (0.08, 0.92)) - np.median(logs))
+
+
+def widened(value: float, reach: np.ndarray | float, low: float = 0, high: float = math.inf) -> list[float]:
+    return np.clip(value * np.exp(np.multiply(reach, (-1, 1))), low, high).tolist()
+
+
+def set_sowing(
+    changes: Changes, known: Known, photos: Sequence[Census], rows: float | None, footprint: float
+) -> None:
+    species = known.species
+    for key, name, share, usual in (
+        ("crop.row_spacing", "row_spacing", rows or np.nan, species.row_spacing),
+        ("crop.spacing", "plant_spacing", typical_gap(photos) if photos else np.nan, species.spacing),
+    ):
+        if given := getattr(known, name):
+            changes.give(key, around(given, 0.06, name))
+        elif 0.5 < share * footprint / usual < 2.5:  # Further off, it is more likely a mistake.
+            changes.narrow(key, *around(share * footprint, 0.15, name), "measured, at that scale")
+
+
+def set_crop(
+    changes: Changes, known: Known, photos: Sequence[Census], chart: GrowthChart, judged: Judged
+) -> None:
+    reach = np.hypot(math.hypot(0.35, judged.area_doubt), spread([photo.crop_area for photo in photos]))
+    ends = (float(known.species.stage_at(chart.leaves_at(end))) for end in widened(judged.area, reach))
+    low, high = np.clip(list(ends), *LIMITS["stage"]).tolist()
+    if not known.stage:
+        changes.narrow("crop.stage", low, high, "measured", stage_parameter(known.species).between)
+
+
+def set_weeds(
+    changes: Changes, known: Known, photos: Sequence[Census], footprint: float, leaves: float
+) -> None:
+    """`leaves` is the crop's age. Labels miss small weeds, so the margins lean to more and smaller ones."""
+    counts = np.array([len(photo.weed_areas) for photo in photos])
+    if counts.sum() < _FEWEST_WEEDS:  # A net must still learn what a weed is.
+        return
+    ground = np.array([photo.ground for photo in photos]) * footprint**2
+    densities = (counts + 0.5) / ground
+    # Part of what photos differ by is chance, which rendered frames have too.
+    reach = np.sqrt(
+        np.maximum(spread(densities) ** 2 - 2 / np.mean(counts + 0.5), 0) + np.square((0.45, 0.6))
+    )
+    density = widened(float(np.median(densities)), reach, 0.3, _DENSEST_WEEDS)
+    changes.narrow("weeds.per_m2", density[0], density[1], "counted", log_even)
+    if changes.start["weeds.stage"] is not None:
+        return
+    areas = [photo.weed_areas * footprint**2 for photo in photos if len(photo.weed_areas)]
+    crop_area = leaf_area(known.crop_name, leaves) * changes.start.typical("crop.size") ** 2
+    medians = [np.median(own) for own in areas if len(own) >= 3] or [1]
+    reach = np.hypot((0.6, 0.5), 0.7 * spread(medians))
+    relative = widened(float(np.median(np.concatenate(areas))) / crop_area, reach, 0.002, 30)
+    changes.narrow("weeds.leaf_area", relative[0], relative[1], "measured", log_even)
+    scatter = float(np.clip(np.log(np.concatenate(areas)).std() / _AREA_SPREAD, 0.3, 0.65))
+    changes.narrow("weeds.stage_spread", scatter - 0.1, scatter + 0.05, "measured")
+    cover = float(np.quantile([photo.weed_areas.sum() / photo.ground for photo in photos], 0.9))
+    changes.narrow("weeds.cover", *np.clip((1.3 * cover, 3 * cover), (0.03, 0.1), 2).tolist(), "measured")
