@@ -27,7 +27,7 @@ def name_of(path: Path) -> str:
 
 
 def open_recording(path: Path, topic: str | None = None) -> Recording:
-    """`topic` names a bag's image topic, or one for each band as in rgb=/a,nir=/b. A video has no use for it."""
+    """`topic` names a bag's image topic, or one for each band as in rgb=/a,nir=/b."""
     if not is_recording(path):
         fault = "is not a video or a ROS bag" if path.exists() else "does not exist"
         raise AgrisimError(f"{path} {fault}: give an MP4, MOV, AVI, MKV, .bag, .db3 or .mcap file")
