@@ -73,16 +73,17 @@ def identified(found: Plants, true: Plants) -> Iterator[tuple[int, int]]:
 
 def score(frames: Iterable[tuple[np.ndarray, Plants, Plants, list[str]]]) -> Counter[str]:
     """Of each frame's picture, found plants, true plants and their uids."""
-    tracker, kinds, followed = Tracker(), {}, defaultdict(list)
+    tracker, kinds, followed, sightings = Tracker(), {}, defaultdict(list), Counter()
     for number, (picture, found, true, uids) in enumerate(frames):
         serials = tracker.add(number, picture, found)
         rooted = within(true.stems, picture.shape[1::-1])
         kinds |= dict(itertools.compress(zip(uids, true.kind, strict=True), rooted))
+        sightings.update(found=len(found), shown=len(true))
         for row, true_row in identified(found, true):
             followed[uids[true_row]].append(serials[row])
     plants = {plant.serial: plant.kind for plant in tracker.plants()}
     ids = [[serial for serial in followed[uid] if serial in plants] for uid in kinds]
-    totals = Counter(breaks=tracker.ground.breaks, twice=sum(len(set(own)) > 1 for own in ids))
+    totals = sightings + Counter(breaks=tracker.ground.breaks, twice=sum(len(set(own)) > 1 for own in ids))
     for name, kind in (("crops", CROP), ("weeds", WEED)):
         totals[name] = sum(own == kind for own in plants.values())
         totals[f"true {name}"] = sum(own == kind for own in kinds.values())
@@ -139,12 +140,13 @@ def main() -> None:
         "Never matched",
     )
     print_table(
-        (*header, "Id switches / chances", "Ground lost"),
+        (*header, "Id switches / chances", "Ground lost", "Sightings / true"),
         *(
             (
                 *names,
                 *(f"{own[kind]} / {own[f'true {kind}']}" for kind in ("crops", "weeds")),
                 *(own["twice"], own["never"], f"{own['switches']} / {own['steps']}", own["breaks"]),
+                f"{own['found']} / {own['shown']}",
             )
             for names, own in totals.items()
         ),

@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 
 from agrisim.errors import AgrisimError
+from agrisim.io.containers import is_container, is_cut_off
 from agrisim.io.shots import Bands, DamagedRecording, Recording
+from agrisim.wording import counted
 
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm")
-_STARTS = (b"RIFF", b"\x1aE\xdf\xa3")  # AVI and Matroska
-_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip")  # MP4 and QuickTime
 _MOST_FAILURES = 1000  # In a row. OpenCV reports a damaged frame as it does the end of the file.
 _USUAL_RATE = 25.0
 
@@ -28,9 +28,8 @@ class Video(Recording):
         with self._capture() as capture:
             rate, claimed = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
         self.rate = rate if 0 < rate < 1000 else _USUAL_RATE
-        self._claimed = int(claimed) if 0 < claimed < 2**31 else 0
         # A recorder that was stopped short has not written the length.
-        self.length = self._claimed or sum(1 for _ in self._frames())
+        self.length = int(claimed) if 0 < claimed < 2**31 else sum(1 for _ in self._frames())
 
     @contextmanager
     def _capture(self) -> Iterator[cv2.VideoCapture]:
@@ -40,7 +39,7 @@ class Video(Recording):
         except OSError as error:
             raise DamagedRecording(f"{self.path} cannot be read: {error.strerror}") from None
         # FFmpeg goes by content, and would follow a playlist that is named .mp4 to other files.
-        if start[:4] not in _STARTS and start[4:] not in _FIRST_BOXES:
+        if not is_container(start):
             raise DamagedRecording(f"{self.path} is not an MP4, MOV, AVI or MKV video: replace or remove it")
         with _quietly():
             capture = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
@@ -71,9 +70,9 @@ class Video(Recording):
                 failures, time = 0, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
                 yield number, time, decode
                 number += 1
-        # The claim may be only duration times rate, which a varying rate does not meet.
-        if max(number, time * self.rate + 1) < self._claimed - 2:
-            self._notes["cut"] = f"ends early: {number:,} of its {self._claimed:,} frames could be read"
+        with self.path.open("rb") as file:
+            if is_cut_off(file):
+                self._notes["damaged"] = f"is cut off: {counted(number, 'frame')} could be read"
 
 
 def write_video(path: Path, pictures: Iterable[np.ndarray], rate: float) -> None:

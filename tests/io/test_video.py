@@ -54,8 +54,17 @@ def test_a_cut_off_video_gives_its_start_and_says_so(tmp_path, name, capfd):
     video = open_recording(path)
     count = len(list(video.shots()))
     assert 15 < count < 30
-    assert video.notes == [f"{path} ends early: {count} of its 40 frames could be read"]
+    assert video.notes == [f"{path} is cut off: {count} frames could be read"]
     assert capfd.readouterr().err == ""
+
+
+def test_a_trimmed_video_is_not_taken_for_a_damaged_one(tmp_path):
+    path = film(tmp_path / "trimmed.mp4")
+    content = bytearray(path.read_bytes())
+    struct.pack_into(">I", content, content.index(b"elst") + 12, 2000)  # Show two seconds of the four.
+    path.write_bytes(content)
+    video = open_recording(path)
+    assert len(list(video.shots())) == 20 and not video.notes
 
 
 def test_reading_goes_on_after_damage(tmp_path):
