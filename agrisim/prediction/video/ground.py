@@ -73,7 +73,7 @@ class Ground:
         elif overlap(motion.homography, corners.size) < _NEW_KEYFRAME:
             self._keep(corners, motion)
             motion = None
-        self._last = motion and (corners, motion)
+        self._last = (corners, motion) if motion else None
         motion, keyframe = motion or STANDING, self._keyframes[-1]
         forgotten = [self._keyframes.popleft() for _ in range(len(self._keyframes) - MOST_KEYFRAMES)]
         _unlink(forgotten)

@@ -25,7 +25,7 @@ def moved(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
 
 
 def within(points: np.ndarray, size: tuple[int, int], margin: float = 0) -> np.ndarray:
-    return ((points >= margin - 0.5) & (points <= np.subtract(size, margin + 0.5))).all(-1)
+    return np.asarray(((points >= margin - 0.5) & (points <= np.subtract(size, margin + 0.5))).all(-1))
 
 
 def overlap(homography: np.ndarray, size: tuple[int, int]) -> float:
@@ -64,7 +64,7 @@ class Corners:
         found, looks = orb.detectAndCompute(np.clip(128 + 30 * even, 0, 255).astype(np.uint8), None)
         if not found:
             return cls(size, np.zeros((0, 2), np.float32), np.zeros((0, 32), np.uint8), np.zeros(0, bool))
-        points = (cv2.KeyPoint.convert(found) + 0.5) * np.divide(size, grey.shape[::-1]) - 0.5
+        points = np.add(cv2.KeyPoint.convert(found), 0.5) * np.divide(size, grey.shape[::-1]) - 0.5
         column, row = points.round().astype(int).T
         on_plant = np.zeros(len(points), bool) if plants is None else plants[row, column] > 0
         return cls(size, points.astype(np.float32), looks, on_plant)

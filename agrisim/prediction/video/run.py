@@ -8,7 +8,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
@@ -96,7 +96,7 @@ def predict_recording(
     contents = digest([file_digest(file) for file in files_of(path)])
     source = {"recording": contents, "every": options.every, "topic": options.topic}
     if earlier := files.earlier_result(source, options.overwrite):
-        return RecordingResult(**earlier | {"kept": True})
+        return replace(RecordingResult(**earlier), kept=True)
     files.begin(source)
     keep_freed_memory()
     job, film = _Job(model, recording, options, output, files), output.scratch / "overlay.mp4"
