@@ -108,7 +108,13 @@ def _set_field(changes: Changes, survey: Survey, known: Known) -> list[str]:
         stage = replace(stage_parameter(known.species), prior=known.stage, limits=LIMITS["stage"])
         ends = [stage.value(side * stage.margin / stage.deviation) for side in (-1, 1)]
         changes.give("crop.stage", stage.between(*ends))
-    stand.set_sowing(changes, known, survey.with_crop if judged else [], survey.rows.spacing, footprint)
+    stand.set_sowing(
+        changes,
+        known,
+        survey.with_crop if judged and not judged.crowded else [],
+        survey.rows.spacing,
+        footprint,
+    )
     scale, basis = f"{survey.mm_per_pixel:.2f} mm per pixel", survey.given or "the crop's size and spacing"
     advice = "give `mm_per_pixel=`, or `height=` and `fov=`, if you know better"
     if survey.given:

@@ -41,7 +41,7 @@ def quick_fit(
 
     Args:
         crop: A shipped crop or a species file, or that with whatever else is known.
-        labels: One for each sample, at its size. Single plants give better counts and sizes.
+        labels: One for each sample, at its size. `Labels` adds single plants, which join loose leaves.
         origin: What went into the labels. The photos are added to it.
     """
     begin = Start(start)

@@ -5,14 +5,15 @@ import numpy as np
 from agrisim.errors import AgrisimError
 from agrisim.extras import require
 from agrisim.fit.bands import band_layers, shows_plants
-from agrisim.fit.census import Labels
-from agrisim.fit.photos import Album, evenly
+from agrisim.fit.census import Labels, leaf_width
+from agrisim.fit.photos import LONG_SIDE, Album, evenly
 from agrisim.fit.rows import Stand, find_rows, label_by_rows
 from agrisim.fit.survey import Labeller
 from agrisim.fit.vegetation import find_plants, plant_index
-from agrisim.frame import Frame
+from agrisim.frame import CROP, WEED, Frame
 
 _PHOTOS_TO_NAME = 8
+_WIDEST_LEAF, _LEAST_SIDE = 26, 400  # pixels
 _CLEARLY = 4  # times as many pixels as look like the named crop
 
 
@@ -40,6 +41,13 @@ def recognise(album: Album, crop: str | None) -> tuple[str, Labeller, list[str]]
     return _by_model(album, crop)
 
 
+def _long_side(labels: list[np.ndarray]) -> int:
+    """Close-ups are shrunk further: the model tells a plant by more than one leaf."""
+    masks = [((label == CROP) | (label == WEED)).view(np.uint8) for label in labels]
+    widths = [leaf_width(mask) / max(mask.shape) for mask in masks if mask.any()]
+    return round(np.clip(_WIDEST_LEAF / np.median(widths), _LEAST_SIDE, LONG_SIDE)) if widths else LONG_SIDE
+
+
 def _by_model(album: Album, crop: str | None) -> tuple[str, Labeller, list[str]]:
     from agrisim.learn.builtin import builtin
     from agrisim.learn.inputs import WorkingImage, parse_bands
@@ -48,18 +56,19 @@ def _by_model(album: Album, crop: str | None) -> tuple[str, Labeller, list[str]]
     bands, crops = parse_bands(album.bands), builtin().crops
     any_crop = builtin().model(None, bands)
 
-    def prepared(image: np.ndarray) -> WorkingImage:
-        inputs = any_crop.inputs.for_frames(None, max(*image.shape[:2], 512))
-        return inputs.prepare(Frame(band_layers(image, album.bands)), None)
+    sample = evenly(album.images, _PHOTOS_TO_NAME)
 
-    pixels = sum(
-        builtin().species(any_crop, prepared(image)) for image in evenly(album.images, _PHOTOS_TO_NAME)
-    )
+    def prepared(image: np.ndarray, side: int) -> WorkingImage:
+        return any_crop.inputs.for_frames(None, side).prepare(Frame(band_layers(image, album.bands)), None)
+
+    side = _long_side([any_crop.label(prepared(image, LONG_SIDE)) for image in sample[::2]])
+    pixels = sum(builtin().species(any_crop, prepared(image, side)) for image in sample)
     shares = dict(zip(crops, np.asarray(pixels)[:-1] / max(np.asarray(pixels)[:-1].sum(), 1e-9), strict=True))
     first, second = sorted(shares, key=shares.__getitem__, reverse=True)[:2]
     why = f"of the leaves that resemble a crop, {shares[first]:.0%} look like {first}"
     if crop is None:
         notes = [f"crop: {first}, since {why} and {shares[second]:.0%} like {second}; `crop=` names another"]
+        notes += ["that is only a guess, and a wrong crop spoils the fit"] * bool(shares[first] < 0.6)
     elif crop not in crops:
         notes = [f"the built-in model does not know this crop, and looks for {first} in its place: {why}"]
     else:
@@ -68,7 +77,7 @@ def _by_model(album: Album, crop: str | None) -> tuple[str, Labeller, list[str]]
     model = builtin().model(crop if crop in crops else first, bands)
 
     def label(image: np.ndarray) -> Labels:
-        working = prepared(image)
+        working = prepared(image, side)
         maps = model.maps(working)
         plants = plants_of(maps, working, model.classes, found := maps.label(working))
         return Labels(found, plants.ids, plants.stems)

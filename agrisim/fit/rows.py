@@ -17,6 +17,7 @@ _CELLS = 160  # along the long side
 _ANGLES = np.arange(-90, 90, 2.0)
 _ROW_REACH = 0.055  # from its row, within which a crop plant's centre lies
 _SWAY = 8.0  # degrees that a photo may turn from the common direction
+_MOST_IN_ONE_ROW = 0.72
 _CERTAIN = 3.0  # standard errors, over photos
 _FAINTEST_ALIGNMENT, _FAINTEST_ECHO = 0.15, 0.07
 
@@ -37,6 +38,7 @@ class Stand:
         self._shape = plants.shape
         size = [max(round(side * _CELLS / max(plants.shape)), 1) for side in plants.shape[::-1]]
         cover = cv2.resize(plants * np.uint8(255), size, interpolation=cv2.INTER_AREA) / np.float32(255)
+        self._cover = cover.ravel()
         nearby = cv2.GaussianBlur(cover, (0, 0), 2.5)
         typical = float((cover * nearby).sum() / max(cover.sum(), 1e-6))
         # Specks fade, and the middle of a large weed is capped.
@@ -73,6 +75,10 @@ class Stand:
         comb = max(teeth, key=lambda comb: np.interp(comb, places, profile).sum())
         near = [np.flatnonzero(np.abs(places - tooth) <= max(0.08 * step, 1)) for tooth in comb]
         return [float(places[cells[profile[cells].argmax()]]) for cells in near]
+
+    def share_in_one_row(self, angle: float, spacing: float) -> float:
+        across = np.bincount((self._across(angle) + _CELLS).astype(np.intp), self._cover, 2 * _CELLS)
+        return float(np.convolve(across, np.ones(round(spacing * _CELLS))).max() / max(across.sum(), 1e-9))
 
     def distance_to_row(self, x: np.ndarray, y: np.ndarray, rows: RowPattern) -> np.ndarray:
         """Of points given in pixels."""
@@ -112,7 +118,8 @@ def _period(profiles: Sequence[np.ndarray], shortest: float, longest: float) -> 
     return float(first + peaks[0] + 0.5 * (before - after) / (before - 2 * top + after)) / _CELLS
 
 
-def find_rows(stands: Sequence[Stand]) -> RowPattern:
+def find_rows(stands: Sequence[Stand], crop: Sequence[Stand] = ()) -> RowPattern:
+    """`crop` has the crop alone of each of these stands, if they hold weeds too."""
     # Rows give a sharp peak. Patchy weeds give a broad one, along the frame's diagonal.
     alignment = np.array([stand.alignment for stand in stands])
     alignment -= np.maximum(np.roll(alignment, 7, 1), np.roll(alignment, -7, 1))
@@ -121,6 +128,11 @@ def find_rows(stands: Sequence[Stand]) -> RowPattern:
     common = float(_ANGLES[best]) if clear else None
     angles = [stand.angle(common) for stand in stands]
     spacing = _period([stand.profile(angle) for stand, angle in zip(stands, angles, strict=True)], 0.04, 0.9)
+    if spacing:
+        # The leaves to either side of a single row repeat too.
+        pairs = zip(crop or stands, angles, strict=True)
+        shares = [stand.share_in_one_row(angle, spacing) for stand, angle in pairs]
+        spacing = spacing if np.quantile(shares, 0.3) < _MOST_IN_ONE_ROW else None
     if common is None:
         return RowPattern(None, 0.0, spacing)
     turns = _turn_between(np.array(angles), common)

@@ -14,7 +14,7 @@ from agrisim.fit.growth_chart import GrowthChart
 
 COARSEST_VIEW = 8.0  # metres along the long side
 _FOOTPRINTS = np.geomspace(0.06, COARSEST_VIEW, 200)
-_CLOSEST_SINGLE_PLANTS = 0.08  # metres. In a closer stand, what repeats along a row is clumps
+_LARGER = 1.15  # A typical pixel shows a plant that is larger than the median one.
 _LEAF_HEIGHT = 0.35  # of a plant's length. Leaves are nearer to the camera than the ground is
 LOWEST_CAMERA = 0.45
 
@@ -39,6 +39,8 @@ class Judged:
     area: float
     """Square metres that a crop plant of size 1 shows at the crop's age."""
     area_doubt: float
+    crowded: bool
+    """Whether the plants touch, so that the gaps seen are not their spacing."""
 
 
 def _misfit(
@@ -51,9 +53,12 @@ def _misfit(
 
 
 def _moments(values: np.ndarray, misfit: np.ndarray) -> tuple[float, float]:
+    """The median, and the deviation of the logarithm."""
     chances = np.exp(misfit.min() - misfit)
-    mean = np.average(np.log(values), weights=chances)
-    return float(np.exp(mean)), float(np.average(np.square(np.log(values) - mean), weights=chances) ** 0.5)
+    low, middle, high = np.interp(
+        (0.16, 0.5, 0.84), (chances.cumsum() - chances / 2) / chances.sum(), np.log(values)
+    )
+    return float(np.exp(middle)), float(high - low) / 2
 
 
 def typical_gap(photos: Sequence[Census]) -> float:
@@ -62,9 +67,7 @@ def typical_gap(photos: Sequence[Census]) -> float:
     return float(np.quantile(gaps, 0.4)) if len(gaps) >= 5 else np.nan
 
 
-def judge(
-    photos: Sequence[Census], rows: float | None, chart: GrowthChart, sowing: Sowing, single_plants: bool
-) -> Judged:
+def judge(photos: Sequence[Census], rows: float | None, chart: GrowthChart, sowing: Sowing) -> Judged:
     """Of photos that show the crop. `rows` is their spacing as a share of the long side."""
     footprint = (np.array([sowing.footprint]) if sowing.footprint else _FOOTPRINTS)[:, None]
     nearness = 1 / (1 - _LEAF_HEIGHT * chart.length / np.maximum(footprint, LOWEST_CAMERA)).clip(0.6)
@@ -73,13 +76,16 @@ def judge(
         float(np.median([getattr(photo, name) for photo in photos]))
         for name in ("crop_area", "leaf_width", "crop_cover")
     )
-    apart = single_plants | (1.3 * sowing.size * chart.length < sowing.spacing)
+    # Plants that touch are seen as one.
+    overlap = np.maximum(chart.length * sowing.size / sowing.spacing - 1, 0)
+    crowding = np.minimum(2.2 * chart.area * sowing.size**2 / sowing.spacing**2 + 0.25 * overlap, 2.3)
+    clump, blur = np.exp(crowding), 0.3 * crowding
     leafage = chart.area * zoom**2
     per_plant = sowing.spacing * np.minimum(sowing.row_spacing, footprint) / footprint**2
     misfit = (
-        _misfit(area, leafage, np.where(apart, 0.25, 0.8))
+        _misfit(area, _LARGER * leafage * clump, 0.25 + blur)
         + _misfit(width, chart.leaf_width * zoom, 0.2)
-        + _misfit(cover, -np.expm1(-0.9 * leafage / per_plant), 0.6)
+        + _misfit(cover, -np.expm1(-0.9 * leafage / per_plant), 0.5)
         + _misfit(footprint, sowing.usual_footprint, 0.8)
     )
     if sowing.leaves is None:
@@ -87,10 +93,14 @@ def judge(
     else:
         misfit += np.square(np.log((chart.leaves + 2) / (sowing.leaves + 2)) / 0.04)
     if rows:
-        misfit += _misfit(rows * footprint, sowing.row_spacing, 0.15)
-    if sowing.spacing >= _CLOSEST_SINGLE_PLANTS or single_plants:
-        misfit += _misfit(typical_gap(photos) * footprint, sowing.spacing, 0.25)
+        # In a close view, the plants of one row can pass for rows.
+        as_rows, as_plants = (
+            _misfit(rows * footprint, one, 0.15) for one in (sowing.row_spacing, sowing.spacing)
+        )
+        misfit += np.minimum(as_rows, as_plants + 1.5)
+    misfit += _misfit(typical_gap(photos) * footprint, sowing.spacing * clump**0.7, 0.25 + blur)
     best = misfit.min()
     found, doubt = _moments(footprint[:, 0], -np.log(np.exp(best - misfit).sum(1) + 1e-300))
     at_that_scale = misfit[np.abs(np.log(footprint[:, 0] / found)).argmin()]
-    return Judged(found, doubt, *_moments(chart.area, at_that_scale))
+    own, area_doubt = _moments(chart.area, at_that_scale)
+    return Judged(found, doubt, own, area_doubt, bool(np.interp(own, chart.area, clump) > 1.4))

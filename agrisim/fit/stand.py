@@ -15,6 +15,7 @@ from agrisim.scene.traits import leaf_area
 
 _FEWEST_WEEDS = 10
 _DENSEST_WEEDS = 800.0
+_HIDDEN = 1.35  # A rendered weed has this many times the leaf area that shows.
 _AREA_SPREAD = 2.5  # `weeds.stage_spread` scatters the logarithm of a weed's area this many times as much.
 
 
@@ -55,27 +56,28 @@ def set_crop(
 def set_weeds(
     changes: Changes, known: Known, photos: Sequence[Census], footprint: float, leaves: float
 ) -> None:
-    """`leaves` is the crop's age. Labels miss small weeds, so the margins lean to more and smaller ones."""
+    """`leaves` is the crop's age. Weeds hide and touch, so the margins lean to more and smaller ones."""
     counts = np.array([len(photo.weed_areas) for photo in photos])
     if counts.sum() < _FEWEST_WEEDS:  # A net must still learn what a weed is.
         return
     ground = np.array([photo.ground for photo in photos]) * footprint**2
     densities = (counts + 0.5) / ground
     # Part of what photos differ by is chance, which rendered frames have too.
-    reach = np.sqrt(
-        np.maximum(spread(densities) ** 2 - 2 / np.mean(counts + 0.5), 0) + np.square((0.45, 0.6))
-    )
+    between = np.sqrt(np.maximum(spread(densities) ** 2 - 2 / np.mean(counts + 0.5), 0))
+    reach = np.maximum(between + np.array((0.1, 0.35)), (0.45, 0.6))
     density = widened(float(np.median(densities)), reach, 0.3, _DENSEST_WEEDS)
     changes.narrow("weeds.per_m2", density[0], density[1], "counted", log_even)
     if changes.start["weeds.stage"] is not None:
         return
     areas = [photo.weed_areas * footprint**2 for photo in photos if len(photo.weed_areas)]
     crop_area = leaf_area(known.crop_name, leaves) * changes.start.typical("crop.size") ** 2
-    medians = [np.median(own) for own in areas if len(own) >= 3] or [1]
-    reach = np.hypot((0.6, 0.5), 0.7 * spread(medians))
-    relative = widened(float(np.median(np.concatenate(areas))) / crop_area, reach, 0.002, 30)
-    changes.narrow("weeds.leaf_area", relative[0], relative[1], "measured", log_even)
-    scatter = float(np.clip(np.log(np.concatenate(areas)).std() / _AREA_SPREAD, 0.3, 0.65))
+    pooled = np.concatenate(areas)
+    scatter = float(np.clip(np.log(pooled).std() / _AREA_SPREAD, 0.3, 0.6))
     changes.narrow("weeds.stage_spread", scatter - 0.1, scatter + 0.05, "measured")
+    # The median that gives the right cover at this scatter.
+    median = _HIDDEN * pooled.mean() / math.exp((_AREA_SPREAD * (scatter - 0.025)) ** 2 / 2)
+    reach = np.hypot((0.6, 0.5), 0.7 * spread([own.mean() for own in areas if len(own) >= 3] or [1]))
+    relative = widened(float(median / crop_area), reach, 0.002, 30)
+    changes.narrow("weeds.leaf_area", relative[0], relative[1], "measured", log_even)
     cover = float(np.quantile([photo.weed_areas.sum() / photo.ground for photo in photos], 0.9))
     changes.narrow("weeds.cover", *np.clip((1.3 * cover, 3 * cover), (0.03, 0.1), 2).tolist(), "measured")

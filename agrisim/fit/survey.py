@@ -14,7 +14,7 @@ from agrisim.fit.photos import Album
 from agrisim.fit.rows import RowPattern, Stand, find_rows
 from agrisim.fit.scale import COARSEST_VIEW, Judged, Sowing, judge, typical_gap
 from agrisim.fit.start import Start
-from agrisim.frame import CROP
+from agrisim.frame import CROP, WEED
 
 _WIDEST_VIEW = 2.6  # metres along the long side
 _FEWEST_WITH_CROP = 0.25  # of the photos
@@ -50,10 +50,19 @@ def _with_crop(census: list[Census]) -> list[Census]:
     return [photo for photo in census if not math.isnan(photo.crop_area)]
 
 
+def _rows(labels: list[Labels]) -> RowPattern:
+    crop = [Stand((one.label == CROP).view(np.uint8)) for one in labels]
+    if (rows := find_rows(crop)).spacing:
+        return rows
+    # Much of the crop may have been taken for weeds.
+    plants = find_rows([Stand(np.isin(one.label, (CROP, WEED)).view(np.uint8)) for one in labels], crop)
+    return rows if plants.angle is None else plants
+
+
 def _look(album: Album, labeller: Labeller, known: Known, start: Start, chart: GrowthChart) -> Survey:
     labels = labeller(album)
     census = list(map(take_census, labels))
-    rows = find_rows([Stand((one.label == CROP).view(np.uint8)) for one in labels])
+    rows = _rows(labels)
     footprint, given = given_footprint(album, rows, typical_gap(census), known) or (None, None)
     species = known.species
     sowing = Sowing(
@@ -66,7 +75,7 @@ def _look(album: Album, labeller: Labeller, known: Known, start: Start, chart: G
     )
     if len(with_crop := _with_crop(census)) < _FEWEST_WITH_CROP * len(census):
         return Survey(album, labels, census, rows, chart, footprint or sowing.usual_footprint, given, None)
-    judged = judge(with_crop, rows.spacing, chart, sowing, all(one.ids is not None for one in labels))
+    judged = judge(with_crop, rows.spacing, chart, sowing)
     return Survey(album, labels, census, rows, chart, judged.footprint, given, judged)
 
 

@@ -6,6 +6,7 @@ from PIL import Image
 from agrisim import Recipe
 from agrisim.datasets.codec import encode_png
 from agrisim.datasets.manifest import Manifest
+from agrisim.fit import Known, fit
 from agrisim.frame import PALETTE
 
 # A field unlike the fit's first guess in every way that the tests look at.
@@ -49,3 +50,12 @@ def write_photos():
         return root
 
     return write
+
+
+@pytest.fixture(scope="session")
+def fitted(tmp_path_factory, frames, write_photos):
+    root = tmp_path_factory.mktemp("fit")
+    photos = write_photos(root / "photos", frames, ["rgb", "nir"])
+    return root / "my field", fit(
+        photos / "rgb", root / "my field", Known(crop="sugar_beet", row_spacing=0.45), trials=160
+    )

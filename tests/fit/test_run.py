@@ -16,15 +16,6 @@ from agrisim.origin import Origin
 from agrisim.recipe.flora import shipped_crops
 
 
-@pytest.fixture(scope="module")
-def fitted(tmp_path_factory, frames, write_photos):
-    root = tmp_path_factory.mktemp("fit")
-    photos = write_photos(root / "photos", frames, ["rgb", "nir"])
-    return root / "my field", fit(
-        photos / "rgb", root / "my field", Known(crop="sugar_beet", row_spacing=0.45), trials=160
-    )
-
-
 @pytest.mark.parametrize("share", [0, 1])
 def test_a_moved_fit_renders_the_colours_of_the_photos(fitted, frames, renderer, tmp_path, share):
     moved = shutil.copytree(fitted[0], tmp_path / "elsewhere")
