@@ -58,7 +58,7 @@ _NEEDS = {"bonnet": _Needs(plant_weight=3.0, peak_rate=4e-3, step_cost=2, wide_c
 class TrainingConfig:
     name: str = "quick"
     network: str = BUILTIN
-    """`builtin`, `convnext`, `bonnet` or a timm model. `untrained:NAME` starts from random weights."""
+    """`builtin`, `convnext`, `slim`, `bonnet` or a timm model. `untrained:NAME` starts at random."""
 
     steps: int = 0
     """0 leaves it to `for_frames`: `epochs` passes over the frames, within `step_range`."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from agrisim.classes import Classes
 from agrisim.datasets.files import MANIFEST
@@ -20,6 +20,7 @@ from agrisim.learn.builtin import builtin
 from agrisim.learn.config import BUILTIN, TrainingConfig
 from agrisim.learn.inputs import FrameSource, Inputs, classes_of
 from agrisim.learn.loose import RULES
+from agrisim.learn.model import Model
 from agrisim.origin import Origin
 from agrisim.recipe.flora import known_species
 from agrisim.recipe.yamlfile import is_file_name
@@ -45,7 +46,7 @@ class Job:
     seed: int = 0
     loose_labels: bool = False
     validation: tuple[FrameSource, ...] = ()  # Read only if the configuration keeps the best weights.
-    init: Path | None = None
+    init: Path | Model | None = None  # Of it, the network takes the layers that both have.
     pretraining: "Job | None" = None  # Runs first. Its model takes the place of `init`.
 
     def __post_init__(self) -> None:
@@ -150,15 +151,22 @@ class Job:
             ]
             for feed in self.feeds
         ]
-        start = self.pretraining.key if self.pretraining else self.init and file_digest(self.init)
-        start = f"{builtin().facts['key']} {self.builtin_crop}" if self.from_builtin else start
         validation = [as_read(source) for source in self.checked_on]
         settings = [asdict(self.config), self.inputs.normalisation, self.classes.to_json(), self.seed]
-        facts = [_TRAINER, feeds, bands, settings, validation, start]
+        facts = [_TRAINER, feeds, bands, settings, validation, self._start_key()]
         return digest(facts)
 
+    def _start_key(self) -> str | None:
+        if self.from_builtin:
+            return f"{builtin().facts['key']} {self.builtin_crop}"
+        if self.pretraining:
+            return self.pretraining.key
+        if isinstance(self.init, Model):
+            return self.init.digest()
+        return file_digest(self.init) if self.init else None
 
-def _crop_of(source: FrameSource) -> object:
+
+def _crop_of(source: FrameSource) -> Any:
     """`crop.species` of its recipe, which may be a choice of several."""
     if isinstance(source, Dataset) and source.synthetic and (source.root / MANIFEST).is_file():
         crop = Manifest.load(source.root).recipe.get("crop", {}).get("species")

@@ -15,6 +15,7 @@ from agrisim.errors import AgrisimError
 from agrisim.frame import CROP
 from agrisim.learn.batches import Batches
 from agrisim.learn.builtin import builtin
+from agrisim.learn.config import BUILTIN
 from agrisim.learn.evaluate import evaluate
 from agrisim.learn.inputs import stack_bands
 from agrisim.learn.job import Job
@@ -56,7 +57,7 @@ def train_stages(
                 model.inputs = job.inputs
                 model.save(path)
             return model
-        start = Model.load(job.init) if job.init else None
+        start = Model.load(job.init) if isinstance(job.init, Path) else job.init
         if job.pretraining:
             start = train_stages(job.pretraining, path_of, device, progress, overwrite)
         model = _Run(job, start, device).finish(checkpoint, lambda done, loss: progress(before + done, loss))
@@ -147,7 +148,7 @@ class _Run:
 
 def _starting_model(job: Job, earlier: Model | None, batches: Batches) -> Model:
     config, channels = job.config, batches.channels
-    network = earlier.network if earlier else config.network
+    network = earlier.network if earlier and config.network == BUILTIN else config.network
     inherited = earlier is not None and earlier.net.stem_head is not None
     stems = config.learns_stems and (inherited or batches.teaches_stems)
     with torch.random.fork_rng(devices=[]):
@@ -160,7 +161,7 @@ def _starting_model(job: Job, earlier: Model | None, batches: Batches) -> Model:
     if earlier:
         if earlier.channels != channels:
             raise AgrisimError(
-                f"{job.init} takes {earlier.channels} channels, and these frames have {channels}"
+                f"the model to fine-tune takes {earlier.channels} channels, and these frames have {channels}"
             )
         _take_over(net, job.classes, earlier)
         origin |= earlier.origin
@@ -188,5 +189,5 @@ def _take_over(net: Network, classes: Classes, earlier: Model) -> None:
     for name in ("head.weight", "head.bias"):
         by_class = state[name].cpu().reshape(len(earlier.classes), -1)
         state[name] = (torch.stack(rows) @ by_class).view(-1, *state[name].shape[1:])
-    # The stem head may be new, or be left behind.
+    # The stem head may be new or be left behind, and a student has fewer blocks.
     net.load_state_dict({name: state.get(name, own) for name, own in net.state_dict().items()})

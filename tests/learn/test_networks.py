@@ -106,7 +106,7 @@ def test_encoders_of_any_strides_fit_the_decoder(name):
     )
 
 
-def test_the_default_encoder_is_timms_convnext():
+def test_the_encoder_is_timms_convnext():
     torch.manual_seed(0)
     theirs = import_timm().create_model("convnext_atto", ls_init_value=0.5).eval()
     ours, x = ConvNeXt(), torch.randn(1, 3, 64, 96)

@@ -1,4 +1,4 @@
-"""The networks, by name: `convnext`, `bonnet`, or any timm model as an encoder."""
+"""The networks, by name: `convnext`, `slim`, `bonnet`, or any timm model as an encoder."""
 
 import functools
 import logging
@@ -9,7 +9,7 @@ import torch
 from agrisim.learn.config import BUILTIN
 from agrisim.learn.networks.base import Network
 from agrisim.learn.networks.bonnet import Bonnet
-from agrisim.learn.networks.convnext import ConvNeXt
+from agrisim.learn.networks.convnext import BLOCKS, ConvNeXt
 from agrisim.learn.networks.timm_encoder import TimmEncoder
 from agrisim.learn.networks.unet import Encoder, UNet
 
@@ -24,7 +24,7 @@ def is_pretrained(name: str) -> bool:
 
 
 def _encoder(name: str) -> Encoder:
-    return ConvNeXt() if name == "convnext" else TimmEncoder(name)
+    return ConvNeXt(BLOCKS[name]) if name in BLOCKS else TimmEncoder(name)
 
 
 def create_network(

@@ -97,8 +97,8 @@ class Bonnet(Network):
             return self.with_stems(x)
         if not x.is_cpu:
             return super().outputs(x, dtype)
-        coarse = _trained(self.layers[:-_FINE_LAYERS], x.to(dtype))
-        logits = _head(self.head, _trained(self.layers[-_FINE_LAYERS:], coarse))
+        coarse = _trained(list(self.layers)[:-_FINE_LAYERS], x.to(dtype))
+        logits = _head(self.head, _trained(list(self.layers)[-_FINE_LAYERS:], coarse))
         with torch.autocast("cpu", torch.bfloat16, enabled=dtype == torch.bfloat16):
             return logits, None if self.stem_head is None else self.stem_head(coarse)
 
@@ -112,8 +112,8 @@ def _initialise(conv: nn.Conv2d | nn.ConvTranspose2d, bias: float) -> None:
         nn.init.constant_(conv.bias, bias)
 
 
-def _trained(layers: nn.Sequential, x: Tensor) -> Tensor:
-    """`layers(x)` in training mode, computed in the precision of `x`.
+def _trained(layers: list[nn.Module], x: Tensor) -> Tensor:
+    """These layers in training mode, computed in the precision of `x`.
 
     The block convolutions already run near the processor's peak. The narrow layers are rearranged.
     """

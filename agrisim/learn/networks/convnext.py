@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from agrisim.learn.networks.unet import Encoder
 
 WEIGHTS = "timm/convnext_atto.d2_in1k"
+BLOCKS = {"convnext": (2, 2, 6), "slim": (1, 1, 3)}
 
 
 class _ChannelNorm(nn.LayerNorm):
@@ -49,11 +50,13 @@ class _Stage(nn.Module):
 
 
 class ConvNeXt(Encoder):
-    def __init__(self) -> None:
+    """With fewer `blocks` in its stages, it takes the weights of the first ones."""
+
+    def __init__(self, blocks: tuple[int, int, int] = BLOCKS["convnext"]) -> None:
         super().__init__()
         self.widths = {4: 40, 8: 80, 16: 160}
         self.stem = nn.Sequential(nn.Conv2d(3, 40, 4, 4), _ChannelNorm(40, 1e-6))
-        self.stages = nn.ModuleList([_Stage(40, 40, 2), _Stage(40, 80, 2), _Stage(80, 160, 6)])
+        self.stages = nn.ModuleList(map(_Stage, (40, 40, 80), (40, 80, 160), blocks))
 
     def forward(self, x: Tensor) -> list[Tensor]:
         features = [self.stem(x)]
