@@ -2,19 +2,23 @@
 
 import io
 import math
+import zlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from agrisim.io.images import NO_DATA_TAG, is_tiff, open_tiff
+from agrisim.io.images import NO_DATA_TAG, DamagedImage, is_tiff, open_tiff
 
 _SCALE, _TIEPOINT, _TRANSFORM, _KEYS = 33550, 33922, 34264, 34735
 _TAG_TYPES = {_SCALE: "d", _TIEPOINT: "d", _TRANSFORM: "d", _KEYS: "H", 34736: "d", 34737: "s"}
 _MODEL_KEY, _GEOGRAPHIC_KEY, _PROJECTED_KEY, _UNIT_KEY = 1024, 2048, 3072, 3076
 _GEOGRAPHIC, _USER_DEFINED, _WEB_MERCATOR = 2, 32767, 3857
 _METRES_PER_UNIT = {9002: 0.3048, 9003: 1200 / 3937}
+_TILE = 256
+NO_DATA = 255  # in a mask
 EARTH_RADIUS = 6_378_137.0  # metres
 
 
@@ -62,9 +66,41 @@ def read_georeference(path: Path) -> Georeference | None:
     return Georeference((a, b, c, d, e, f), None if epsg == _USER_DEFINED else epsg, millimetres, kept)
 
 
+def is_orthomosaic(path: Path) -> bool:
+    """Whether it is a georeferenced TIFF, by its header. A damaged file is named when it is loaded."""
+    try:
+        return read_georeference(path) is not None
+    except DamagedImage:
+        return False
+
+
 def encode_mask(label: np.ndarray, palette: np.ndarray, georeference: Georeference) -> bytes:
     """A GeoTIFF of an H×W label in the colours of an N×3 palette. The value 255 is no data."""
+    file = io.BytesIO()
+    write_mask(file, label.shape, lambda rows, columns: label[rows, columns], palette, georeference)
+    return file.getvalue()
+
+
+def write_mask(
+    file: BinaryIO,
+    shape: tuple[int, ...],
+    part: Callable[[slice, slice], np.ndarray | None],
+    palette: np.ndarray,
+    georeference: Georeference,
+) -> None:
+    """As `encode_mask`, tile by tile. `part` gives these rows and columns of the label, None if empty."""
     import tifffile
+
+    def compressed(label: np.ndarray) -> bytes:
+        tile = np.full((_TILE, _TILE), NO_DATA, np.uint8)
+        tile[: label.shape[0], : label.shape[1]] = label
+        return zlib.compress(tile.data)
+
+    def tiles() -> Iterator[bytes]:
+        empty = compressed(np.zeros((0, 0), np.uint8))
+        rows, columns = ([slice(i, min(i + _TILE, side)) for i in range(0, side, _TILE)] for side in shape)
+        for label in (part(row, column) for row in rows for column in columns):
+            yield empty if label is None else compressed(label)
 
     colours = np.zeros((3, 256), np.uint16)
     colours[:, : len(palette)] = palette.T * np.uint16(257)
@@ -72,15 +108,16 @@ def encode_mask(label: np.ndarray, palette: np.ndarray, georeference: Georeferen
         (code, _TAG_TYPES[code], len(value), value.encode() if isinstance(value, str) else value, True)
         for code, value in georeference.tags
     ]
-    file = io.BytesIO()
     tifffile.imwrite(
         file,
-        label,
+        tiles(),
+        shape=shape,
+        dtype=np.uint8,
+        bigtiff=math.prod(shape) >= 2**32,
         photometric="palette",
         colormap=colours,
         compression="zlib",
-        tile=(256, 256),
+        tile=(_TILE, _TILE),
         metadata=None,
-        extratags=[*tags, (NO_DATA_TAG, "s", 0, "255", True)],
+        extratags=[*tags, (NO_DATA_TAG, "s", 0, str(NO_DATA), True)],
     )
-    return file.getvalue()
