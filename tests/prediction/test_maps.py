@@ -177,7 +177,7 @@ def test_another_threshold_needs_no_network(model, truth, tmp_path):
 
 
 def test_all_windows_share_the_whole_maps_normalisation(model, truth, tmp_path):
-    shaded = (COLOURS[truth % 255] * np.linspace(0.05, 1, truth.shape[1])[:, None]).astype(np.uint8)
+    shaded = (COLOURS[truth % 255] * np.linspace(0.1, 1, truth.shape[1])[:, None] ** 3).astype(np.uint8)
     path = write_map(tmp_path / "a.tif", truth, rgb=shaded)
     whole = replace(model.inputs, long_side=610).prepare(find_images(path)[0].load(), None)
     with pytest.MonkeyPatch.context() as patch:
