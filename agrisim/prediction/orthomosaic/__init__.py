@@ -1,4 +1,7 @@
-"""From an orthomosaic to a mask, plants, stand counts and a spray map."""
+"""From an orthomosaic to a mask, plants, stand counts and a spray map.
+
+Importing this needs neither rasterio nor torch, since `fit` asks `is_orthomosaic` of any input.
+"""
 
 from agrisim.io.geotiff import is_orthomosaic
 from agrisim.io.orthomosaic import bands_of

@@ -23,7 +23,7 @@ from agrisim.prediction.orthomosaic.options import MapOptions
 from agrisim.prediction.orthomosaic.parts import Parts
 from agrisim.prediction.orthomosaic.scale import Scale
 from agrisim.prediction.orthomosaic.vectors import geojson, located, write_areas
-from agrisim.prediction.orthomosaic.windows import PLANT, Segmenter, core_shape
+from agrisim.prediction.orthomosaic.windows import Segmenter, core_shape
 from agrisim.wording import counted
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class MapResult:
     _parts: Parts = field(repr=False)
     _classes: Classes = field(repr=False)
 
-    def rows(self) -> Iterator[tuple[str, str, float, float, int, float]]:
+    def rows(self) -> Iterator[tuple[Any, ...]]:
         """For plants.csv: image, class, x, y, area and confidence, in the map's pixels."""
         return ((self.name, *row) for plants in self._parts.plants() for row in _rows(plants, self._classes))
 
@@ -157,12 +157,12 @@ def _segment(segmenter: Segmenter, parts: Parts, progress: Callable[[int, int], 
     return len(wanted)
 
 
-def _rows(plants: np.ndarray, classes: Classes) -> Iterator[tuple[str, float, float, int, float]]:
-    names = classes.names
-    for kind, (x, y), area, confidence in zip(
-        *(plants[name].tolist() for name in PLANT.names or ()), strict=True
-    ):
-        yield names[kind], round(x, 1), round(y, 1), area, round(confidence, 3)
+def _rows(plants: np.ndarray, classes: Classes) -> list[list[Any]]:
+    from agrisim.learn.plants import Plants
+    from agrisim.prediction.plant_table import plant_rows
+
+    columns = (plants[name] for name in ("kind", "stem", "area", "confidence"))
+    return plant_rows(Plants(np.zeros((0, 0), int), *columns), classes)
 
 
 def _write_vectors(

@@ -67,7 +67,7 @@ class Segmenter:
         return Frame({band: np.concatenate([layers[band] for layers in found]) for band in bands})
 
     def segment(self, core: Window) -> Part:
-        from agrisim.learn.plants import plants_of  # It imports torch, which `write_tiles` can do without.
+        from agrisim.learn.plants import plants_of
 
         mosaic, model, scale = self._mosaic, self._model, self._scale
         around = core.grown(*scale.native).within(mosaic.whole)
