@@ -18,7 +18,7 @@ from agrisim.fit.output import recipe_text
 from agrisim.fit.pack import Pack
 from agrisim.fit.pairs import TEXTURES
 from agrisim.fit.parameters import stage_parameter
-from agrisim.fit.photos import LONG_SIDE, MOST_USED, Album
+from agrisim.fit.photos import LONG_SIDE, Album
 from agrisim.fit.refine import Estimate
 from agrisim.fit.start import Changes, Start
 from agrisim.fit.survey import Survey
@@ -51,7 +51,7 @@ class Effort:
     trials: int = TRIALS
     side: int = LONG_SIDE
     """The trials' long side."""
-    soil_photos: int = MOST_USED
+    soil_photos: int = 24
     soil_share: float = SOIL_SHARE
     cut_outs: Mapping[Path, np.ndarray] = field(default_factory=dict)
     """Labels to cut plants out by."""
@@ -134,9 +134,11 @@ def _set_field(changes: Changes, survey: Survey, known: Known) -> list[str]:
     if not judged:
         return [*notes, "hardly any crop was found, so the crop and the weeds stay broad"]
     leaves = survey.chart.leaves_at(judged.area)
-    geometry.set_clearance(changes, footprint, plant_length(known.crop_name, leaves))
+    ages = stand.crop_leaves(survey.with_crop, survey.chart, judged)
+    geometry.set_clearance(changes, footprint, plant_length(known.crop_name, ages[1]))
     geometry.set_heading(changes, survey.rows)
-    stand.set_crop(changes, known, survey.with_crop, survey.chart, judged)
+    if not known.stage:
+        stand.set_crop(changes, known, ages)
     stand.set_weeds(changes, known, survey.census, footprint, leaves)
     ground = sum(photo.ground for photo in survey.census)
     weeds = np.concatenate([photo.weed_areas for photo in survey.census])

@@ -126,7 +126,9 @@ def set_sensor(changes: Changes, album: Album, known: Known, bands: Bands) -> No
     changes.measured["camera.model"] = changes.broad["camera.model"] = model
     layers = changes.recipe(changes.measured).layers
     if lacking := [band for band in bands if layer_for(band, layers) not in layers]:
-        raise AgrisimError(f"the photos have {lacking[0]} but camera '{model}' has none: leave `camera=` out")
+        raise AgrisimError(
+            f"the photos have {lacking[0]} but camera '{model}' has none: give another as `camera=`"
+        )
     for key, side in zip(("camera.image_width", "camera.image_height"), album.size, strict=True):
         changes.put(key, side, "the photos' shape, at the size that training works at")
     if album.nir_shift is not None and album.nir_scale is not None:
@@ -142,6 +144,7 @@ def set_view(
     """`reach` is how far the footprint's logarithm may be off either way, if the user did not give it."""
     fov = known_fov(album, known)
     height = known.height or max(footprint / span(fov or USUAL_FOV), LOWEST_CAMERA)
+    height = height if fov else float(np.clip(height, *changes.start.bounds("camera.height")))
     seen_fov = min(max(_fov(footprint / height), 1), 100)
     changes.put("camera.fov", seen_fov, "from what is known" if fov or known.height else "assumed")
     lens = changes.recipe(changes.measured).draw().camera.lens
@@ -152,7 +155,8 @@ def set_view(
         return np.clip(height * np.exp(reach * (-1, 1)), lowest, highest).tolist()
 
     if reach is None:
-        changes.give("camera.height", around(height, 0.13, "height"), f"from {basis}")
+        if ends := changes.start.within("camera.height", *around(height, 0.13, "height")):
+            changes.give("camera.height", ends, f"from {basis}")
     else:
         low, high = heights(reach)
         changes.narrow("camera.height", low, high, f"from {basis}", log_even, log_even(*heights(reach + 0.4)))
@@ -162,9 +166,9 @@ def set_view(
 
 
 def set_clearance(changes: Changes, footprint: float, plant_length: float) -> None:
-    """Plants much older than those in the photos would fill the view, so the camera rises over them."""
+    """Plants longer than any in the photos would fill the view, so the camera rises over them."""
     lens = changes.recipe(changes.measured).draw().camera.lens
-    lengths_in_view = min(_LENGTHS_IN_VIEW, 0.5 * footprint / plant_length)
+    lengths_in_view = min(_LENGTHS_IN_VIEW, footprint / plant_length)
     clearance = min(lengths_in_view * lens.fx / max(lens.width, lens.height), 20)
     changes.put("camera.clearance", 0 if changes.start.is_users("camera.height") else clearance)
 

@@ -165,7 +165,8 @@ def _shadows(light: np.ndarray, soil: np.ndarray) -> Measures:
 
 
 def _plants(image: np.ndarray, light: np.ndarray, label: np.ndarray, soil: np.ndarray) -> Measures:
-    level, found = math.log(cv2.mean(light, soil)[0] or _BLACK), {}
+    level = math.log(cv2.mean(light, soil)[0] or _BLACK)
+    found: Measures = {}
     for name, kind, colour in (("crop", CROP, Aspect.CROP_COLOUR), ("weed", WEED, Aspect.WEED_COLOUR)):
         own = label == kind
         if own.sum() < _FEWEST_PIXELS:

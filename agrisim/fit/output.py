@@ -50,7 +50,13 @@ def _lines(tree: dict[str, Any], usual: Any, remarks: Mapping[str, str], path: s
 
 def recipe_text(recipe: Recipe, remarks: Mapping[str, str], origin: Origin, folder: Path) -> str:
     """It names no preset, so it means the same whatever the presets become."""
-    tree = files.relative(recipe.to_dict(), folder)
+    home = folder.resolve()
+
+    def named(path: str) -> str:
+        """What lies elsewhere does not move with the folder."""
+        return Path(path).relative_to(home).as_posix() if Path(path).is_relative_to(home) else path
+
+    tree = files.renamed(recipe.to_dict(), named)
     del tree["format"], tree["base"]
     lines = [f"format: {FORMAT}", "base: null", *_lines(tree, Settings().model_dump(), remarks)]
     lines += [_ORIGIN, f"origin: {json.dumps(origin.to_json())}"]

@@ -144,7 +144,7 @@ def label_by_rows(plants: np.ndarray, rows: RowPattern) -> np.ndarray:
     stand, reach = Stand(plants), min(_ROW_REACH, 0.15 * (rows.spacing or 1))
     _, patches, boxes, centres = cv2.connectedComponentsWithStats(cv2.dilate(plants, disc(1)))
     y, x = np.nonzero(plants)
-    patch = patches[y, x]
+    patch = patches[y, x].astype(np.intp)
     on_row = (stand.distance_to_row(centres[:, 0], centres[:, 1], rows) < reach)[patch]
     # Where plants have grown together, a patch's centre says nothing.
     merged = np.hypot(boxes[:, 2], boxes[:, 3])[patch] > 10 * reach * max(plants.shape)

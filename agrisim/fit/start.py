@@ -2,14 +2,14 @@
 
 import math
 import statistics
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from agrisim.recipe import Recipe, values
 
 # Of a measured range, and of the starting recipe's own. Each setting draws for itself, so nearly every frame
 # is unlike the photos in some way.
-_WEIGHTS = [3, 1]
+_WEIGHTS, _EVEN = [3, 1], [1, 1]
 
 
 def _by_key(recipe: Recipe) -> dict[str, Any]:
@@ -57,7 +57,7 @@ class Start:
         return statistics.median(values.draw(self._own[key], str(number)) or 0 for number in range(101))
 
     def bounds(self, key: str) -> tuple[float, float]:
-        ends = values.extremes(key, self._own[key]) if self.is_users(key) else [None]
+        ends: list[Any] = values.extremes(key, self._own[key]) if self.is_users(key) else [None]
         return (-math.inf, math.inf) if None in ends else (min(ends), max(ends))
 
     def within(self, key: str, low: float, high: float) -> tuple[float, float] | None:
@@ -89,13 +89,23 @@ class Changes:
             self.remarks |= {key: remark} if remark else {}
 
     def narrow(
-        self, key: str, low: float, high: float, remark: str, between: Any = None, rest: Any = None
+        self,
+        key: str,
+        low: float,
+        high: float,
+        remark: str,
+        between: Callable[[float, float], Any] | None = None,
+        rest: Any = None,
+        doubtful: bool = False,
     ) -> None:
-        """Most frames draw from `between(low, high)`, and the others from `rest` or the start."""
+        """Most frames, or half if `doubtful`, draw from the range. Others draw from `rest` or the start."""
         if ends := self.start.within(key, low, high):
             own = self.start[key] if rest is None or self.start.is_users(key) else rest
             self.give(key, ends[0] if ends[0] == ends[1] else (between or even)(*ends), remark)
-            self.broad[key] = {"choice": [self.measured[key], own], "weights": _WEIGHTS}
+            self.broad[key] = {
+                "choice": [self.measured[key], own],
+                "weights": _EVEN if doubtful else _WEIGHTS,
+            }
 
     def recipe(self, settings: dict[str, Any]) -> Recipe:
         # Setting a height clears the clearance, so that comes last.

@@ -24,9 +24,11 @@ def without_torch(monkeypatch):
 def test_what_the_user_fixed_stays_fixed(agrisim, frames, write_photos, tmp_path, without_torch):
     photos = write_photos(tmp_path / "photos", frames[:6], ["rgb"])
     (tmp_path / "mine.yaml").write_text(
-        "crop: {species: lettuce, stage: 12}\nsensor: {gamma: 2.2}\nsoil: {redness: [0.1, 0.2]}\n"
-        "weeds: {species: {galium_aparine: 1}}"
+        "crop: {species: lettuce, stage: 12}\nsensor: {gamma: 2.2}\n"
+        "soil: {redness: [0.1, 0.2], photo_share: 0.1}\n"
+        "weeds: {species: {galium_aparine: 1}}\ntextures: pack"
     )
+    write_photos(tmp_path / "pack/soil", frames[:1], ["rgb"])
     options = "--trials 80 --set weeds.per_m2=[100,120] --set camera.height=0.9 --config"
     said = agrisim("fit", photos, options, tmp_path / "mine.yaml", "--out", tmp_path / "fit").stdout
     assert "without torch" in said and "pip install" in said and "crop: sugar_beet" not in said
@@ -34,6 +36,7 @@ def test_what_the_user_fixed_stays_fixed(agrisim, frames, write_photos, tmp_path
     drawn = [recipe.draw(0, index) for index in range(30)]
     assert {(one.crop.species, one.crop.stage, one.sensor.gamma) for one in drawn} == {("lettuce", 12, 2.2)}
     assert {(one.camera.height, one.camera.clearance) for one in drawn} == {(0.9, 0)}
+    assert (drawn[0].textures, drawn[0].soil.photo_share) == (str(tmp_path / "pack"), 0.1)
     assert recipe.to_dict()["weeds"]["per_m2"] == [100, 120]
     assert drawn[0].weeds.species == {"galium_aparine": 1}
     assert all(0.1 <= one.soil.redness <= 0.2 for one in drawn)
