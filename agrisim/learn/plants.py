@@ -14,9 +14,12 @@ from agrisim.learn.patches import patches
 from agrisim.learn.votes import by_votes, cell_of
 
 # Areas are in the pixels that the network sees.
-_LEAST_AREA = 12
+_LEAST_AREA = 24
 _LEAST_AREA_WITHOUT_PEAK = 64
 _NO_PEAK = 0.1  # Stands in for the peak's height in the confidence.
+# Below this share of the crop's usual area, each factor of e adds so much to a plant's logit for weed. The
+# limit spares plants that the network is sure of, such as late seedlings.
+_SMALL_CROP, _DOUBT, _MOST_DOUBT = 0.4, 2.5, 4.0
 
 
 @dataclass(frozen=True)
@@ -57,26 +60,50 @@ def plants_of(
         peaks, least = np.ones(len(stems)), np.full(len(stems), _LEAST_AREA)
     else:
         weed = roles.ravel()[where] == WEED
-        owner, stems, peaks = by_votes(maps.stems, cell_of(where, label.shape, zoom, maps.stems), weed, exact)
+        owner, stems, peaks = by_votes(
+            maps.stems, cell_of(where, label.shape, zoom, maps.stems), weed, zoom.prod(), exact
+        )
         stems = (stems + 0.5) / zoom - 0.5
         least = np.where(peaks > 0, _LEAST_AREA, _LEAST_AREA_WITHOUT_PEAK)
-    area = np.bincount(owner, minlength=len(stems))
+    area = np.bincount(owner + 1, minlength=len(stems) + 1)[1:]
     kept = area * zoom.prod() >= least
-    number = (kept * np.cumsum(kept)).astype(np.int32)[owner]
+    number = np.append(kept * np.cumsum(kept), 0).astype(np.int32)[owner]
     ids = np.zeros(label.shape, np.int32)
     ids.ravel()[where] = number
-    count = int(kept.sum())
+    area, count = area[kept], np.count_nonzero(kept)
     shares = np.bincount(number * len(classes) + label.ravel()[where], minlength=(count + 1) * len(classes))
-    kind = shares.reshape(-1, len(classes))[1:].argmax(1)
-    confidence = _certainty(maps, ids, kind) * np.maximum(peaks[kept], _NO_PEAK)
-    return Plants(ids, kind, stems[kept].astype(np.float32), area[kept], confidence.astype(np.float32))
+    kind, logits = shares.reshape(-1, len(classes))[1:].argmax(1), _mean_logits(maps, ids, count)
+    if maps.stems is not None and not exact:
+        _doubt_small_crops(kind, logits, ids, area, classes)
+    confidence = softmax(logits, 1)[np.arange(count), kind] * np.maximum(peaks[kept], _NO_PEAK)
+    return Plants(ids, kind, stems[kept].astype(np.float32), area, confidence.astype(np.float32))
 
 
-def _certainty(maps: Maps, ids: np.ndarray, kind: np.ndarray) -> np.ndarray:
-    """The mean probability of each plant's class over its pixels."""
+def _mean_logits(maps: Maps, ids: np.ndarray, count: int) -> np.ndarray:
+    """Plants×classes, with soil's at 0."""
     working = cv2.resize(ids, maps.margins.shape[:0:-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    row, column = np.nonzero(working > 0)
-    plant = working[row, column] - 1
-    chances = softmax(np.pad(maps.margins[:, row, column], ((1, 0), (0, 0))), 0)
-    total = np.bincount(plant, chances[kind[plant], np.arange(len(plant))], len(kind))
-    return total / np.maximum(np.bincount(plant, minlength=len(kind)), 1)
+    covered = working > 0
+    plant = working[covered] - 1
+    sums = [np.zeros(count), *(np.bincount(plant, margin[covered], count) for margin in maps.margins)]
+    return np.column_stack(sums) / np.maximum(np.bincount(plant, minlength=count), 1)[:, None]
+
+
+def _doubt_small_crops(
+    kind: np.ndarray, logits: np.ndarray, ids: np.ndarray, area: np.ndarray, classes: Classes
+) -> None:
+    """A crop is sown on one day, so a plant far smaller than the rest of it is more likely a weed.
+
+    The network cannot know: it sees too little of the image. This changes `kind` and `logits`.
+    """
+    roles = classes.roles[: len(classes)]
+    crop, weeds = np.flatnonzero(roles[kind] == CROP), np.flatnonzero(roles == WEED)
+    if not len(crop) or not len(weeds):
+        return
+    sizes = np.sort(area[crop])
+    usual = sizes[np.searchsorted(sizes.cumsum(), sizes.sum() / 2)]
+    cut_off = np.concatenate([ids[0], ids[-1], ids[:, 0], ids[:, -1]]) - 1
+    small = crop[(area[crop] < _SMALL_CROP * usual) & ~np.isin(crop, cut_off)]
+    doubt = np.minimum(_DOUBT * np.log(_SMALL_CROP * usual / area[small]), _MOST_DOUBT)
+    logits[np.ix_(small, weeds)] += doubt[:, None]
+    weed = weeds[logits[np.ix_(small, weeds)].argmax(1)]
+    kind[small] = np.where(logits[small, weed] > logits[small, kind[small]], weed, kind[small])
