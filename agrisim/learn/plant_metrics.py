@@ -148,7 +148,7 @@ class PlantScores:
             } | {part: _stem_scores(*counts) for part, counts in self._stems.items()}
         if self._instance_images:
             roles = {part: _panoptic_scores(*counts) for part, counts in self._instances.items()}
-            known = {key: [s[key] for s in roles.values() if s[key] is not None] for key in roles["crop"]}
+            known = {key: [v for s in roles.values() if (v := s[key]) is not None] for key in roles["crop"]}
             mean = {key: float(np.mean(values)) if values else None for key, values in known.items()}
             scores["panoptic"] = {"images": self._instance_images, "all": mean} | roles
             scores["plants_found"] = {

@@ -70,7 +70,7 @@ def plants_of(
     number = np.append(kept * np.cumsum(kept), 0).astype(np.int32)[owner]
     ids = np.zeros(label.shape, np.int32)
     ids.ravel()[where] = number
-    area, count = area[kept], np.count_nonzero(kept)
+    area, count = area[kept], int(kept.sum())
     shares = np.bincount(number * len(classes) + label.ravel()[where], minlength=(count + 1) * len(classes))
     kind, logits = shares.reshape(-1, len(classes))[1:].argmax(1), _mean_logits(maps, ids, count)
     if maps.stems is not None and not exact:

@@ -58,9 +58,10 @@ def by_votes(
     inside = ((stems >= 0) & (stems < np.multiply(maps.shape[:0:-1], STEM_STRIDE))).all(1)
     heights = np.where(inside, peaks, _LEAST_PEAK)  # Out of view, a stem can have no peak.
     plant = _join(stems, heights, _areas(plant, role, weight, len(stems)), exact)[plant]
-    # The votes that fall near a peak place the stem as well as the peak does, and err otherwise.
+    # The fainter a peak, the more the votes that fall near it have a say in where the stem is.
     pull = weight / (STEM_STRIDE + np.hypot(*(votes - stems[plant]).T))
-    stems = (stems + _means(plant, votes, pull, len(stems))) / 2
+    say = np.clip(1 - peaks / _FIRM_PEAK, 0, 1)[:, None]
+    stems += say * (_means(plant, votes, pull, len(stems)) - stems)
     pixels[voters] = np.where(lost & (weight < _LEAST_FILL) & (not exact), -1, plant)
     return pixels[voter], stems, peaks
 

@@ -30,7 +30,7 @@ def _without_crumbs(mask: np.ndarray) -> np.ndarray:
     def kept(part: np.ndarray, connectivity: int) -> np.ndarray:
         _, pieces, sizes, _ = cv2.connectedComponentsWithStats(part.view(np.uint8), connectivity=connectivity)
         areas = sizes[:, cv2.CC_STAT_AREA]
-        return part & (areas >= min(_CRUMB, areas[1:].max()))[pieces]
+        return part & (areas >= min(_CRUMB, areas[1:].max())).take(pieces.astype(np.intp))
 
     return ~kept(~np.pad(kept(mask, 8), 1), 4)[1:-1, 1:-1]
 
