@@ -184,7 +184,8 @@ def train(samples: list[tuple[int, Sample]], work: Path, steps: int, device: tor
 
 
 def save(weights: Tensors, steps: int, out: Path) -> None:
-    halved = {name: tensor.cpu().half() for name, tensor in weights.items()}
+    # A batch norm's variance can exceed what 16 bits hold.
+    halved = {name: t.cpu() if "running_" in name else t.cpu().half() for name, t in weights.items()}
     key = hashlib.sha256(b"".join(halved[name].numpy().tobytes() for name in sorted(halved))).hexdigest()[:16]
     save_tensors(out, halved, {"key": key, "crops": CROPS, "steps": steps})
 
