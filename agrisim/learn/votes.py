@@ -17,6 +17,7 @@ _LEAST_FILL = 2  # Of a cell that votes for no peak. Scattered specks must not a
 # with the lower peak's height, so that plants of which the network is sure stay apart.
 _JOINING, _JOINING_WITHOUT_PEAK, _FIRM_PEAK = 0.8, 1.4, 0.5
 _JOINING_ROUNDS = 8
+_MOST_JOINED_AREA = 10_000  # More does not widen the reach, or one plant would take a closed canopy.
 
 
 def cell_of(where: np.ndarray, shape: tuple[int, ...], zoom: np.ndarray, maps: np.ndarray) -> np.ndarray:
@@ -120,7 +121,7 @@ def _join(stems: np.ndarray, peaks: np.ndarray, areas: np.ndarray, exact: bool) 
         own, other = live[:, None], live[near]
         lower = np.minimum(peaks[own], peaks[other])
         share = np.where(lower > 0, _JOINING * np.maximum(1 - lower / _FIRM_PEAK, 0.1), _JOINING_WITHOUT_PEAK)
-        gap = apart / (share * np.sqrt(size[own] + size[other]))
+        gap = apart / (share * np.sqrt(np.minimum(size[own] + size[other], _MOST_JOINED_AREA)))
         gap[exact & (role[own] != role[other])] = np.inf
         # Only those that choose each other join, so that no chain runs along a row.
         each, chosen = np.arange(len(stems)), np.arange(len(stems))

@@ -71,7 +71,7 @@ def _builtin_model(
 
 
 def _best_bands(samples_with: SamplesWith) -> tuple[str, ...]:
-    """Those of `BANDS` that most images have, with NIR where it can be had: that scores higher."""
+    """The first of `BANDS` that most images have. RGB alone is what the model has seen most of."""
 
     def images(bands: tuple[str, ...]) -> int:
         try:
@@ -82,8 +82,7 @@ def _best_bands(samples_with: SamplesWith) -> tuple[str, ...]:
         narrow = samples[0].image.parent.name.casefold() in ("red", "nir")
         return 0 if narrow and "rgb" in bands else len(samples)
 
-    best = max(BANDS, key=lambda bands: (images(bands), "rgb" in bands, len(bands)))
-    return best if images(best) else _RGB  # Whose refusal says what is wrong.
+    return max(BANDS, key=images)
 
 
 def _likely_crop(model: Model, samples: Sequence[Sample]) -> str | None:

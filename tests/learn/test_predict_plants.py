@@ -127,16 +127,14 @@ def test_masks_of_other_photos_with_the_same_names_are_refused(beet, field, tmp_
             ag.evaluate(masks, field, split="all")
 
 
-def test_builtin_takes_the_best_bands_that_every_photo_has(field, tmp_path):
+def test_builtin_takes_the_bands_that_the_photos_have(field, tmp_path):
     def chosen(path, **options):
         return choose_model("builtin", lambda bands: find_images(path, bands), crop="corn", **options).bands
 
     for band in ("rgb", "nir"):
         shutil.copytree(field / band, tmp_path / band)
-    assert chosen(tmp_path) == chosen(tmp_path / "rgb") == ("rgb", "nir")
-    assert chosen(tmp_path, bands="rgb") == ("rgb",)
-    (tmp_path / "nir/000000.png").unlink()
-    assert chosen(tmp_path) == ("rgb",)
+    assert chosen(tmp_path) == chosen(tmp_path / "rgb") == ("rgb",)
+    assert chosen(tmp_path, bands="rgb,nir") == ("rgb", "nir")
     shutil.rmtree(tmp_path / "rgb")
     shutil.copytree(tmp_path / "nir", tmp_path / "red")
     assert chosen(tmp_path) == chosen(tmp_path / "red") == ("nir", "red")
