@@ -79,7 +79,8 @@ def train(
         data: Folders or open datasets, of which the `train` split is used, or recipes, which are rendered
             on demand. Given both kinds, it trains on the rendered frames and then on the real ones.
         out: A new or empty folder for `model.safetensors`, or such a file's name.
-        network: `convnext` (the default), `bonnet` or a timm model. `untrained:NAME` downloads nothing.
+        network: `builtin` (the default) goes on from the built-in model. `convnext`, `slim` and timm models
+            start from ImageNet, `bonnet` and `untrained:NAME` from random weights.
         bands: Such as "rgb,nir". By default rgb, or all the bands of a dataset that has none.
         classes: For folders and recipes, as `open_dataset` takes them, such as "beet,grass,broadleaf".
         steps: For each stage. By default 1,100 to 4,000, by the number of frames.

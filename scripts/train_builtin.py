@@ -39,6 +39,7 @@ BANDS = {("rgb",): 0.66, ("rgb", "nir"): 0.1, ("nir", "red"): 0.24}  # Shares of
 USES = 12  # Crops from a frame each time that it is decoded.
 WINDOW = 64  # Frames in memory.
 AVERAGED_STEPS = 500
+LATE, LATE_STEM_WEIGHT = 0.625, 3  # Once the classes are learned, stems count for more.
 
 
 def rendered(work: Path, frames: int) -> list[tuple[int, Sample]]:
@@ -167,7 +168,7 @@ def train(samples: list[tuple[int, Sample]], work: Path, steps: int, device: tor
     with step_progress("Training", steps) as progress:
         for batch in map_in_threads(Examples(samples, config).batch, range(done, steps), 4, threads=1):
             terms = net.loss_terms(batch, class_weights)
-            terms.sum().backward()
+            (terms @ terms.new_tensor([1, LATE_STEM_WEIGHT if done >= LATE * steps else 1, 1])).backward()
             nn.utils.clip_grad_norm_(learning, 1.0)
             for group in optimiser.param_groups:
                 group["lr"] = config.rate(done) * group["share"]

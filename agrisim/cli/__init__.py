@@ -12,7 +12,7 @@ from agrisim.cli.flags import as_flags
 from agrisim.errors import AgrisimError
 
 # Each module lists its `COMMANDS` and imports heavy libraries inside them, so that start-up stays quick.
-_MODULES: tuple[str, ...] = ("render", "view", "fit", "datasets", "learn", "augment")
+_MODULES: tuple[str, ...] = ("render", "view", "fit", "datasets", "learn", "robot", "augment")
 
 app = typer.Typer(help=agrisim.__doc__, add_completion=False, pretty_exceptions_enable=False)
 for _module in _MODULES:

@@ -1,4 +1,4 @@
-"""`agrisim train`, `evaluate`, `predict`, `export-onnx` and `compare`."""
+"""`agrisim train`, `evaluate`, `predict` and `compare`."""
 
 import json
 import os
@@ -32,7 +32,7 @@ Ignore = Annotated[str | None, Option(help="Mask values or colours that count fo
 Masks = Annotated[str | None, Option(help="The folder or file of labels, if it is not found.")]
 MmPerPixel = Annotated[float | None, Option(help="Ground resolution of images that do not record theirs.")]
 LongSide = Annotated[int | None, Option(help="Resize frames to this long side for the network.")]
-Network = Annotated[str | None, Option(help="convnext, bonnet or a timm model, such as resnet18.")]
+Network = Annotated[str | None, Option(help="builtin, convnext, slim, bonnet or a timm model.")]
 # Other ways to write the two scale options above. docs/training.md gives them.
 Resolution = Annotated[float | None, Option(hidden=True)]
 Footprint = Annotated[float | None, Option(hidden=True)]
@@ -216,28 +216,6 @@ def predict(
     print(f"{counted(done.plants, 'plant')} in {out / 'plants.csv'}")
 
 
-def export_onnx(
-    model: ModelPath,
-    out: Annotated[Path, Option(help="The .onnx file to write.", show_default=False)],
-    crop: BuiltinCrop = None,
-    bands: BuiltinBands = None,
-    sixteen_bit: Annotated[bool, Option("--16-bit", help="Take 16-bit images.")] = False,
-    long_side: LongSide = None,
-    mm_per_pixel: MmPerPixel = None,
-    overwrite: Overwrite = False,
-) -> None:
-    """Export a model to ONNX, from raw image to label, and check it with onnxruntime."""
-    require_torch("onnx", "onnx", "onnxruntime", "onnxscript")
-    from agrisim.learn.onnx_export import export
-    from agrisim.prediction.choose import choose_model
-
-    trained = choose_model(
-        model, crop=crop, bands=bands, mm_per_pixel=mm_per_pixel, long_side=long_side, device="cpu"
-    )
-    agreement = export(trained, out, mm_per_pixel, sixteen_bit, overwrite)
-    print(f"{out}: onnxruntime and PyTorch agree on {agreement:.2%} of a test image's pixels")
-
-
 def compare(
     real: Annotated[Path, Option(help="A labelled real dataset.", show_default=False)],
     out: Annotated[Path, Option(help="Folder for the runs and the report. Finished runs are reused.")],
@@ -314,4 +292,4 @@ def run_and_report(make_plan: Callable[[], "Plan"], out: Path, device: str | Non
     print(f"Report: {out / 'report.html'}, with results.json and results.csv beside it")
 
 
-COMMANDS = [train, evaluate, predict, export_onnx, compare]
+COMMANDS = [train, evaluate, predict, compare]

@@ -41,10 +41,18 @@ class OnnxModel:
 
     def segment(self, frame: Frame, native_mm: float | None) -> np.ndarray:
         image, taken = stack_bands(frame, self.bands), self._session.get_inputs()[0]
-        if image.shape[2] != taken.shape[2]:
+        if image.shape[2] != taken.shape[-1]:
             raise AgrisimError(
-                f"the model takes {taken.shape[2]} channels but the image has {image.shape[2]}"
+                f"the model takes {taken.shape[-1]} channels but the image has {image.shape[2]}"
             )
-        if taken.type != f"tensor({image.dtype})":
+        fixed = len(taken.shape) == 4
+        if fixed and list(image.shape) != taken.shape[1:]:
+            ours, theirs = (f"{shape[-2]}×{shape[-3]}" for shape in (taken.shape, image.shape))
+            raise AgrisimError(f"the ONNX file takes frames of {ours}, not {theirs}: export it for that size")
+        kind = "float" if fixed and image.dtype == np.uint16 else image.dtype
+        if taken.type != f"tensor({kind})":
             raise AgrisimError(f"the ONNX file does not take {image.dtype} images: export it for their depth")
+        if fixed:
+            batch = image[None].astype(np.float32 if kind == "float" else np.uint8)
+            return self._session.run(["label"], {"image": batch})[0][0]
         return self._session.run(["label"], {"image": image})[0]

@@ -113,6 +113,12 @@ class WorkingImage:
     valid: np.ndarray | None = None
     """At the frame's own size, if some pixels are transparent."""
 
+    def counted(self) -> np.ndarray:
+        """`valid` at working scale."""
+        if self.valid is None:
+            return np.ones(self.pixels.shape[:2], bool)
+        return resize_label(self.valid.view(np.uint8), (self.pixels.shape[1], self.pixels.shape[0])).view(bool)
+
     def normalised(self, rows: slice = slice(None), columns: slice = slice(None)) -> np.ndarray:
         scaling = np.column_stack([np.diag(1 / self.deviation), -self.mean / self.deviation])
         return np.atleast_3d(cv2.transform(self.pixels[rows, columns].astype(np.float32), scaling))

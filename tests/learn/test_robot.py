@@ -195,3 +195,17 @@ def test_a_bonnet_takes_on_its_teachers_stems_and_origin(beet, photos, tmp_path)
     with pytest.raises(ag.AgrisimError, match="other data or settings"):
         robot.distil(Path("builtin"), photos, tmp_path / "student", "bonnet", "maize", steps=1, long_side=270)
     assert export(student, tmp_path / "m.onnx", size=SIZE) > 0.99
+
+
+@pytest.mark.usefixtures("built_once")
+def test_the_commands_lead_from_photos_to_a_file_that_evaluate_scores(
+    agrisim, beet, photos, frames, real, tmp_path
+):
+    agrisim("distil builtin", photos, "--crop beet --long-side 64 --steps 1 --out", tmp_path / "student")
+    beet.save(tmp_path / "beet")
+    agrisim("export-onnx", tmp_path / "beet", "--size 330x250 --out", tmp_path / "m.onnx")
+    for name, pixels in {"rgb": frames[0][..., ::-1], "label": beet.predict(frames[0])}.items():
+        (tmp_path / "data" / name).mkdir(parents=True)
+        cv2.imwrite(str(tmp_path / "data" / name / "a.png"), pixels)
+    assert ag.evaluate(tmp_path / "m.onnx", tmp_path / "data")["pooled"]["iou"]["plants"] > 98
+    assert "frames of 330×250, not 64×48" in agrisim("evaluate", tmp_path / "m.onnx", real, status=1).stderr

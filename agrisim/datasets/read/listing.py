@@ -16,7 +16,8 @@ from agrisim.io.find import FORMATS, Contents, find_file, fold, subfolders, walk
 from agrisim.io.marker import Marker, holds_predictions, read_marker
 from agrisim.wording import counted
 
-_PREDICTED = ("mask", "overlay")
+_PREDICTED = ("mask", "overlay", "confidence", "labels")
+_PREDICTED_FILES = ("instances.json", "data.yaml", "plants.csv")
 _NOT_PHOTOS = {
     "overlay",
     "overlays",
@@ -82,6 +83,8 @@ def _prune(folder: Path, contents: Contents) -> list[Path]:
     """Take out the subfolders that a program filled with results or that are locked, and return them."""
     names = {fold(path.name) for path in contents.folders}
     predicted = _PREDICTED if "mask" in names and holds_predictions(folder) else ()
+    if predicted:
+        contents.others[:] = [path for path in contents.others if path.name not in _PREDICTED_FILES]
     skipped = [
         p for p in contents.folders if fold(p.name) in (*predicted, *_NOT_PHOTOS) or _is_passed_over(p)
     ]
