@@ -1,56 +1,63 @@
-"""The size at which the built-in model sees a set of photos best."""
+"""The size at which the built-in model sees a set of photos best, judged by how wide their leaves are."""
 
-import functools
-import math
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
 from agrisim.frame import Frame
-from agrisim.learn.model import Model
+
+if TYPE_CHECKING:
+    from agrisim.learn.model import Model
 
 PHOTOS = 6
 """How many are enough to judge by."""
-_USUAL, _SMALLEST = 1024, 360
+# In pixels. Narrower leaves lose their outline, and of a plant with wider ones the network sees only parts.
+NARROWEST_LEAF, WIDEST_LEAF = 7.5, 20.0
+USUAL_SIDE = 1024
+_SMALLEST_SIDE, _LARGEST_SIDE = 400, 6144
 _MOST_ENLARGED = 1.5
-_WINDOW = 1024  # Pixels. Only the middle of a larger image is looked at.
-_USUAL_BONUS = 0.01  # For each step nearer to the usual size, so that near ties go to it.
 
 
-def long_side_at(step: int) -> int:
-    """Two steps double the size."""
-    return round(_USUAL * 2 ** (step / 2))
+def leaf_width(mask: np.ndarray) -> float:
+    """In pixels, were the leaves strips."""
+    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 5)[mask > 0].clip(max=max(mask.shape))
+    return 4 * (float(depth.mean()) - 0.5)
 
 
-def clarity(model: Model, frames: Sequence[Frame], long_side: int) -> float:
-    """From 0 to 1: how sure the model is of crop against weed, marked down if it finds little crop."""
-    inputs, leads = model.inputs.for_frames(None, long_side), []
-    for frame in frames:
-        image = inputs.prepare(frame, None)
-        top, left = (max(0, side - _WINDOW) // 2 for side in image.pixels.shape[:2])
-        middle = replace(image, pixels=image.pixels[top : top + _WINDOW, left : left + _WINDOW])
-        crop, weed = model.maps(middle).margins[:, ::2, ::2]
-        leads.append((crop - weed)[np.maximum(crop, weed) > 0])
-    lead = np.concatenate(leads)
-    return float(np.abs(np.tanh(lead / 2)).mean() * (lead > 0).mean() ** 0.1) if len(lead) else 0.0
+def leaf_share(model: "Model", frames: Sequence[Frame]) -> float | None:
+    """The typical width of the leaves, as a share of the long side. None if there are no plants."""
+
+    def seen_at(side: int) -> float | None:
+        inputs, widths = model.inputs.for_frames(None, side), []
+        for frame in frames:
+            image = inputs.prepare(frame, None)
+            plants = (model.maps(image).margins.max(0) > 0) & image.counted()
+            widths += [leaf_width(plants.view(np.uint8)) / side] if plants.any() else []
+        return float(np.median(widths)) if widths else None
+
+    native = _native_side(frames)
+    share = seen_at(max(16, min(USUAL_SIDE, native)))
+    # In a very large photo, the plants may have been shrunk to specks.
+    if native > 2 * USUAL_SIDE and (share is None or share * USUAL_SIDE < NARROWEST_LEAF):
+        return seen_at(min(native, 3 * USUAL_SIDE))
+    return share
 
 
-def best_long_side(model: Model, frames: Sequence[Frame]) -> int:
-    """Climbs from the usual size. `model` has the classes soil, crop and weed."""
-    native = max(max(frame.layers[model.bands[0]].shape[:2]) for frame in frames)
-    most = math.floor(2 * math.log2(_MOST_ENLARGED * native / _USUAL))
-    least = min(most, math.ceil(2 * math.log2(_SMALLEST / _USUAL)))
+def side_for(share: float | None, frames: Sequence[Frame], widest: float = WIDEST_LEAF) -> int:
+    """The long side nearest to the usual one at which leaves of this share are neither narrow nor wide."""
+    native = _native_side(frames)
+    side = float(min(USUAL_SIDE, native))
+    if share:
+        side = float(np.clip(side, NARROWEST_LEAF / share, widest / share))
+    most = min(_MOST_ENLARGED * native, _LARGEST_SIDE)
+    return max(16, 16 * round(np.clip(side, min(_SMALLEST_SIDE, native), most) / 16))
 
-    @functools.cache
-    def merit(step: int) -> float:
-        return clarity(model, frames, max(16, long_side_at(step))) - _USUAL_BONUS * abs(step)
 
-    step = min(0, most)
-    # The plants of a very large photo may be mere specks for several steps.
-    step = max([step, *range(2, most + 1, 2)], key=merit)
-    while (better := max(range(max(least, step - 1), min(most, step + 1) + 1), key=merit)) != step:
-        if merit(better) == merit(step):
-            break
-        step = better
-    return max(16, long_side_at(step))
+def best_long_side(model: "Model", frames: Sequence[Frame]) -> int:
+    return side_for(leaf_share(model, frames), frames)
+
+
+def _native_side(frames: Sequence[Frame]) -> int:
+    return max(max(next(iter(frame.layers.values())).shape[:2]) for frame in frames)
