@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from agrisim.cli.flags import as_flags
+from agrisim.cli.learn import Topic
 from agrisim.cli.options import Camera, Config, Crop, Device, Preset, Seed, Settings, chosen_recipe
 from agrisim.cli.progress import frame_progress
 
@@ -15,7 +16,9 @@ def _number(metavar: str, text: str) -> object:
 
 
 def fit(
-    photos: Annotated[Path, Argument(help="A folder of 10 to 50 photos, or one with a folder a band.")],
+    photos: Annotated[
+        Path, Argument(help="A folder of 10 to 50 photos, a video, a ROS bag or an orthomosaic.")
+    ],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the recipe and its textures.")],
     crop: Crop = None,
     preset: Preset = None,
@@ -35,6 +38,7 @@ def fit(
         bool, Option("--cut-outs", help="Cut weeds and leaves out of the photos that have labels.")
     ] = False,
     classes: Annotated[str | None, Option(metavar="MAP", help="The labels' colours, as in `train`.")] = None,
+    topic: Topic = None,
     trials: Annotated[int | None, Option(metavar="N", help="Frames to render while fitting.")] = None,
     seed: Seed = 0,
     device: Device = None,
@@ -63,6 +67,7 @@ def fit(
             soil_share=run.SOIL_SHARE if real_soil is None else real_soil,
             cut_outs=cut_outs,
             classes=classes,
+            topic=topic,
             trials=run.TRIALS if trials is None else trials,
             seed=seed,
             device=device,

@@ -48,6 +48,7 @@ ExactLabels = Annotated[
 LooseLabels = Annotated[
     bool, Option("--loose-labels", help="Drop tiny weeds and close gaps in rendered labels, as people do.")
 ]
+Topic = Annotated[str | None, Option(help="A ROS bag's image topic, or one a band: rgb=/a,nir=/b.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what --out holds.")]
 
 

@@ -30,7 +30,9 @@ def home_of(folder: Path) -> Path:
 def find_field_photos(folder: Path, note: Callable[[str], object] = lambda text: None) -> list[Sample]:
     """The photos of a folder, with their further bands, but none that training would be tested on."""
     if not folder.is_dir():
-        raise AgrisimError(f"{folder} is not a folder: give the folder that holds the photos")
+        raise AgrisimError(
+            f"{folder} is not a folder: give a folder of photos, a recording or an orthomosaic"
+        )
     listings = find_listings(folder, labels=False)
     for line in (line for listing in listings for line in listing.notes):
         note(line)

@@ -1,9 +1,11 @@
 """One fit, from a folder of photos to a folder with a recipe."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
@@ -26,12 +28,14 @@ from agrisim.fit.survey import Survey, survey
 from agrisim.fit.vegetation import find_plants, plant_index
 from agrisim.io.marker import Marker
 from agrisim.io.output import refuse_occupied, staged_folder
+from agrisim.prediction.as_photos import as_photos
 from agrisim.recipe import Recipe
 from agrisim.render.renderer import Renderer
 from agrisim.wording import counted
 
 PICTURE = "comparison.jpg"
 TRIAL_LIMITS = (80, 20_000)
+_TAKEN = 40  # frames of a recording, or tiles of a map
 _SPECK = 40  # pixels
 
 
@@ -45,6 +49,7 @@ def fit(
     soil_share: float = SOIL_SHARE,
     cut_outs: bool = False,
     classes: str | None = None,
+    topic: str | None = None,
     trials: int = TRIALS,
     seed: int = 0,
     device: int | None = None,
@@ -54,6 +59,7 @@ def fit(
 
     Args:
         photos: A folder of photos, or a dataset, of which the frames held back for scoring are not used.
+            Or a video, a ROS bag, a folder of only those, or an orthomosaic.
         out: A new or empty folder for `recipe.yaml`, `comparison.jpg` and `textures/`.
         known: The crop, and whatever else is known of the field and the camera.
         start: The recipe to start from, in place of `default`. Where it differs from that, single values
@@ -62,6 +68,7 @@ def fit(
         soil_share: The share of frames, from 0 to 1, that lie on soil from the photos.
         cut_outs: Whether to cut weeds and leaves out of the photos that have labels.
         classes: What those labels' values mean, as in `open_dataset`.
+        topic: A bag's image topic, or one for each band, as in "rgb=/a,nir=/b".
         trials: Frames to render while fitting soil, light and sensor. With 0, those stay broad.
         seed: Of those frames.
         device: An OpenGL device as `agrisim doctor` numbers them.
@@ -76,27 +83,45 @@ def fit(
         raise AgrisimError(f"`trials=` must be {TRIAL_LIMITS[0]} to {TRIAL_LIMITS[1]:,}, or 0")
     if cut_outs and begin["textures"]:
         raise AgrisimError("the starting recipe has textures of its own: leave them or `cut_outs=` out")
-    with_labels = open_dataset(home_of(photos), classes).samples if cut_outs else ()
-    labelled = {sample.image.resolve(): sample for sample in with_labels}
-    samples, bands, notes = choose_photos(photos)
-    zoomed = partial(load_album, samples, bands, preferred=labelled, earlier_notes=notes, fewest=FEWEST)
-    album = zoomed(1)
-    _refuse_bare_soil(album, photos)
-    if cut_outs and album.bands[0] != "rgb":
-        raise AgrisimError("cut-outs need photos with red, green and blue: leave `cut_outs=` out")
-    if cut_outs and not _labels(album, labelled):  # Now, so that a bad one does not cost the whole fit.
-        raise AgrisimError(f"none of the photos used from {photos} has a label: leave `cut_outs=` out")
-    crop, labeller, said = recognise(album, known.crop)
-    if known.crop or not isinstance(begin["crop.species"], dict):  # A choice of crops is the user's too.
-        known = replace(known, crop=crop)
-    with Renderer(device) as renderer:
-        found = survey(album, zoomed, labeller, known, begin, growth_chart(renderer, known.crop_name))
-        effort = Effort(trials, soil_share=soil_share, cut_outs=_labels(found.album, labelled))
-        origin = origin_of(found.album, effort.cut_outs) | begin.recipe.origin
-        with staged_folder(out, Marker("fit", origin=origin)) as folder:
-            made = write_fit(renderer, found, known, begin, bands, origin, folder, effort, seed, progress)
-            _draw_comparison(renderer, made, found, folder / PICTURE)
-    return replace(made, recipe=Recipe.load(out / RECIPE), notes=[*said, *made.notes])
+    taken: list[str] = []
+    with _photo_folder(photos, topic, taken.append) as (source, mm_per_pixel):
+        if cut_outs and source != photos:
+            raise AgrisimError(f"cut-outs need labels, which {photos} cannot have: leave `cut_outs=` out")
+        known = replace(known, mm_per_pixel=mm_per_pixel or known.mm_per_pixel)
+        with_labels = open_dataset(home_of(source), classes).samples if cut_outs else ()
+        labelled = {sample.image.resolve(): sample for sample in with_labels}
+        samples, bands, notes = choose_photos(source)
+        zoomed = partial(load_album, samples, bands, preferred=labelled, earlier_notes=notes, fewest=FEWEST)
+        album = zoomed(1)
+        _refuse_bare_soil(album, photos)
+        if cut_outs and album.bands[0] != "rgb":
+            raise AgrisimError("cut-outs need photos with red, green and blue: leave `cut_outs=` out")
+        if cut_outs and not _labels(album, labelled):  # Now, so that a bad one does not cost the whole fit.
+            raise AgrisimError(f"none of the photos used from {photos} has a label: leave `cut_outs=` out")
+        crop, labeller, said = recognise(album, known.crop)
+        if known.crop or not isinstance(begin["crop.species"], dict):  # A choice of crops is the user's too.
+            known = replace(known, crop=crop)
+        with Renderer(device) as renderer:
+            found = survey(album, zoomed, labeller, known, begin, growth_chart(renderer, known.crop_name))
+            effort = Effort(trials, soil_share=soil_share, cut_outs=_labels(found.album, labelled))
+            origin = origin_of(found.album, effort.cut_outs) | begin.recipe.origin
+            with staged_folder(out, Marker("fit", origin=origin)) as folder:
+                made = write_fit(renderer, found, known, begin, bands, origin, folder, effort, seed, progress)
+                _draw_comparison(renderer, made, found, folder / PICTURE)
+    return replace(made, recipe=Recipe.load(out / RECIPE), notes=[*taken, *said, *made.notes])
+
+
+@contextmanager
+def _photo_folder(
+    path: Path, topic: str | None, say: Callable[[str], object]
+) -> Iterator[tuple[Path, float | None]]:
+    """As `as_photos`, in a passing folder. Errors name what the user gave, and not that."""
+    with TemporaryDirectory(prefix="agrisim-") as folder:
+        try:
+            yield as_photos(path, Path(folder), _TAKEN, topic, say)
+        except AgrisimError as error:
+            error.args = (str(error).replace(folder, str(path)),)
+            raise
 
 
 def _refuse_bare_soil(album: Album, photos: Path) -> None:

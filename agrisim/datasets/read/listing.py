@@ -54,7 +54,7 @@ def find_listings(
             contents.folders.clear()
             contents = Contents([], contents.images * (not listing.rendered), [])
         else:
-            skipped += _prune(folder, contents)
+            skipped += prune(folder, contents)
         loose[folder] = contents
     if masks and not masks.is_relative_to(root):
         loose |= dict(walk(masks)) if masks.is_dir() else {masks.parent: Contents([], [], [masks])}
@@ -79,7 +79,7 @@ def refuse_predictions(folder: Path) -> None:
         raise AgrisimError(f"{folder} holds what `agrisim predict` wrote, which is neither photos nor labels")
 
 
-def _prune(folder: Path, contents: Contents) -> list[Path]:
+def prune(folder: Path, contents: Contents) -> list[Path]:
     """Take out the subfolders that a program filled with results or that are locked, and return them."""
     names = {fold(path.name) for path in contents.folders}
     predicted = _PREDICTED if "mask" in names and holds_predictions(folder) else ()

@@ -40,7 +40,9 @@ class _Candidate(NamedTuple):
         return min(1, math.dist(self.centre, other.centre)) if self.stretch == other.stretch else 1
 
 
-def write_frames(path: Path, folder: Path, count: int, topic: str | None = None) -> Frames:
+def write_frames(
+    path: Path, folder: Path, count: int, topic: str | None = None, name: str | None = None
+) -> Frames:
     """Write up to `count` sharp frames, spread over the ground covered, as `BAND/NAME_FRAME.png`.
 
     Recordings of different names can share a folder. No file with other contents is replaced.
@@ -50,10 +52,10 @@ def write_frames(path: Path, folder: Path, count: int, topic: str | None = None)
     recording, photos = open_recording(path, topic), []
     chosen = _spread(_candidates(recording, _CANDIDATES * count), count)
     for shot in recording.shots(chosen.__contains__):
-        name = f"{name_of(path)}_{shot.number:06d}.png"
+        file = f"{name or name_of(path)}_{shot.number:06d}.png"
         for band, pixels in shot.bands.items():
-            _write_once(folder / band / name, encode_png(pixels))
-        photos.append(folder / recording.bands[0] / name)
+            _write_once(folder / band / file, encode_png(pixels))
+        photos.append(folder / recording.bands[0] / file)
     return Frames(photos, recording.notes)
 
 
