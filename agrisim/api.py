@@ -3,7 +3,6 @@
 PyTorch is imported where it is needed, so that masks and ONNX files are scored without it.
 """
 
-import functools
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -14,17 +13,17 @@ from typing import TYPE_CHECKING, Any
 from agrisim.class_choice import ClassChoice
 from agrisim.classes import Classes
 from agrisim.datasets.read import Dataset, open_dataset
-from agrisim.datasets.read.dataset import find_images, with_shared_classes
-from agrisim.datasets.read.sample import Sample
+from agrisim.datasets.read.dataset import with_shared_classes
 from agrisim.errors import AgrisimError
 from agrisim.extras import require
+from agrisim.io.bags import Bag
 from agrisim.learn import evaluate as scoring
 from agrisim.learn.config import TrainingConfig
 from agrisim.learn.external import OnnxModel
 from agrisim.learn.inputs import FrameSource
 from agrisim.learn.plant_metrics import STEM_DISTANCE
-from agrisim.learn.resolutions import Resolutions
 from agrisim.prediction.mask_folder import MaskFolder, holds_masks
+from agrisim.prediction.material import Material, material_at
 from agrisim.recipe import Recipe
 from agrisim.wording import counted
 
@@ -188,7 +187,16 @@ def evaluate(
     if not 0 < stem_distance <= _MOST_STEM_DISTANCE:
         raise AgrisimError(f"`stem_distance=` must be above 0 and at most {_MOST_STEM_DISTANCE} pixels")
     dataset = data if isinstance(data, Dataset) else open_dataset(Path(data), classes, ignore, masks=masks)
-    segmenter, scale = _segmenter(model, dataset, crop, bands, mm_per_pixel, long_side, device)
+    segmenter: scoring.Segmenter | None = None
+    if crop is None and bands is None and isinstance(model, str | os.PathLike):
+        segmenter = _stored_segmenter(Path(model), mm_per_pixel, long_side)
+    choice = None
+    if segmenter is None:
+        require("learn", "torch", "safetensors")
+        from agrisim.prediction.choose import open_model
+
+        choice = open_model(model, lambda b: Material(b, dataset.with_bands(b).samples), crop, bands, device)
+        segmenter = choice.model
     foreign = isinstance(segmenter, MaskFolder) and segmenter.own_classes is None
     if dataset is not data and classes is None and not foreign and segmenter.classes != dataset.classes:
         with suppress(AgrisimError):  # Coarser labels are scored by role.
@@ -198,10 +206,16 @@ def evaluate(
     if isinstance(segmenter, MaskFolder):
         segmenter.adapt_to(dataset)
     split, frames = scoring.frames_to_score(segmenter, dataset, split)
+    scale = "from stored masks" if isinstance(segmenter, MaskFolder) else "resized by the ONNX graph"
+    if choice:  # By the frames that are scored, as `predict` would for them.
+        segmenter = choice.scaled(
+            Material(segmenter.bands, frames.samples), mm_per_pixel, long_side, reporter.say
+        )
+        scale = segmenter.inputs.describe_scale(frames.mm_per_pixel)
     facts = {
         "split": split,
         "bands": None if isinstance(segmenter, MaskFolder) else list(segmenter.bands),
-        "scale": scale(frames.mm_per_pixel),
+        "scale": scale,
         "trained_with_real_labels": None if foreign else segmenter.origin.used_labels,
         "real_data": None if foreign else str(segmenter.origin),
     }
@@ -212,36 +226,14 @@ def evaluate(
         )
 
 
-def _segmenter(
-    model: "Model | PathLike",
-    dataset: Dataset,
-    crop: str | None,
-    bands: str | Sequence[str] | None,
-    mm_per_pixel: float | None,
-    long_side: int | None,
-    device: str | None,
-) -> tuple[scoring.Segmenter, Callable[[float | None], str]]:
-    """It, and what says how frames of a resolution are resized for it."""
-    path = Path(model) if isinstance(model, str | os.PathLike) else None
-    if path and crop is None and bands is None and (path.suffix.lower() == ".onnx" or holds_masks(path)):
-        if mm_per_pixel is not None or long_side is not None:
-            raise AgrisimError(f"the scale of {path} is fixed: leave `mm_per_pixel=` and `long_side=` out")
-        if path.is_dir():
-            return MaskFolder(path), lambda _: "from stored masks"
-        return OnnxModel(path), lambda _: "resized by the ONNX graph"
-    require("learn", "torch", "safetensors")
-    from agrisim.prediction.choose import choose_model
-
-    trained = choose_model(
-        model,
-        lambda wanted: dataset.with_bands(wanted).samples,
-        crop=crop,
-        bands=bands,
-        mm_per_pixel=mm_per_pixel,
-        long_side=long_side,
-        device=device,
-    )
-    return trained, trained.inputs.describe_scale
+def _stored_segmenter(
+    path: Path, mm_per_pixel: float | None, long_side: int | None
+) -> MaskFolder | OnnxModel | None:
+    if path.suffix.lower() != ".onnx" and not holds_masks(path):
+        return None
+    if mm_per_pixel is not None or long_side is not None:
+        raise AgrisimError(f"the scale of {path} is fixed: leave `mm_per_pixel=` and `long_side=` out")
+    return MaskFolder(path) if path.is_dir() else OnnxModel(path)
 
 
 def predict(
@@ -253,24 +245,34 @@ def predict(
     bands: str | Sequence[str] | None = None,
     instances: str | None = None,
     confidence: bool = False,
+    every: int | None = None,
+    topic: str | None = None,
+    cell: float | None = None,
+    threshold: float | None = None,
+    resolution: float | None = None,
     mm_per_pixel: float | None = None,
     long_side: int | None = None,
     device: str | None = None,
     overwrite: bool = False,
     reporter: Reporter = _SILENT,
 ) -> "Predictions":
-    """Write each image's mask, plants and overlay, at its own size. The same call again resumes.
+    """Write the masks and plants of photos, recordings and orthomosaics. The same call again resumes.
 
     For an image in memory, see `Model.predict` and `Model.plants`.
 
     Args:
         model: A model, its path, or "builtin".
-        images: An image, a folder of images, or a dataset.
+        images: An image, a video, a ROS bag, an orthomosaic, a folder of any of those, or a dataset.
         out: A new or empty folder for `mask/`, `overlay/` and `plants.csv`.
         crop: For "builtin": the crop's name, such as "maize" or "sugar beet".
         bands: For "builtin": such as "rgb,nir". By default the best that the images have.
         instances: "coco" or "yolo", to write each plant's outline too.
         confidence: Write how sure the model is of each pixel too.
+        every: Use one in so many of a recording's frames. By default all.
+        topic: A bag's image topic, or one for each band, as in "rgb=/a,nir=/b".
+        cell: The side of the spray map's cells in metres. By default 0.5.
+        threshold: The percentage of weed cover above which a cell is sprayed. By default 0.1.
+        resolution: The millimetres per pixel at which the network sees an orthomosaic.
         mm_per_pixel: The images' ground resolution, if they do not record it.
         long_side: Resize the images to this many pixels for the network, whatever their resolution.
         device: Where a model that is loaded from a path runs, as for `train`.
@@ -278,40 +280,33 @@ def predict(
         reporter: Is told of the images and the progress.
 
     Returns:
-        The masks' paths, and which images were skipped as damaged.
+        The masks' paths, the counts of each recording and map, and which files were skipped as damaged.
     """
     require("learn", "torch", "safetensors")
-    from agrisim.prediction import photos
-    from agrisim.prediction.choose import choose_model
+    from agrisim.prediction.choose import open_model
+    from agrisim.prediction.orthomosaic import MapOptions
+    from agrisim.prediction.photos import extras_of
+    from agrisim.prediction.run import predict_all
+    from agrisim.prediction.video.run import VideoOptions
 
-    @functools.cache
-    def found(wanted: tuple[str, ...]) -> tuple[Sequence[Sample], list[str]]:
-        notes: list[str] = []
-        if isinstance(images, Dataset):
-            return images.with_bands(wanted).samples, notes
-        return find_images(Path(images), wanted, notes.append), notes
-
-    trained = choose_model(
-        model,
-        lambda wanted: found(wanted)[0],
-        crop=crop,
-        bands=bands,
-        mm_per_pixel=mm_per_pixel,
-        long_side=long_side,
-        device=device,
+    of_maps = _given(cell=cell, threshold=threshold, resolution=resolution)
+    mapping, extras = MapOptions(**of_maps, overwrite=overwrite), extras_of(instances, confidence)
+    video = VideoOptions(1 if every is None else every, topic, mm_per_pixel, overwrite)
+    source = images if isinstance(images, Dataset) else Path(images).expanduser()
+    material_with = material_at(source, Path(out), topic, True if of_maps else False if extras else None)
+    choice = open_model(model, material_with, crop, bands, device)
+    material = material_with(choice.model.bands)
+    for options, found, kind in (
+        (of_maps, material.maps, "orthomosaics with their bands in one file"),
+        (_given(every=every), material.recordings, "videos and ROS bags"),
+        (_given(topic=topic), any(isinstance(r, Bag) for r in material.recordings.values()), "ROS bags"),
+    ):
+        if options and not found:
+            raise AgrisimError(f"`{min(options)}=` is only for {kind}, and none was found: leave it out")
+    return predict_all(
+        choice, material, Path(out), video, mapping, extras, long_side, reporter.say, reporter.watch
     )
-    samples, notes = found(trained.bands)
-    scale = Resolutions(samples, mm_per_pixel).describe(trained.inputs)
-    what = f"{counted(len(samples), 'image')} ({'+'.join(trained.bands)})"
-    reporter.say(*notes, f"Predicting {what}, {scale} for the network")
-    with reporter.watch("Predicting", len(samples)) as progress:
-        return photos.predict(
-            trained,
-            samples,
-            Path(out),
-            mm_per_pixel,
-            overwrite,
-            lambda done: progress(done, None),
-            instances=instances,
-            confidence=confidence,
-        )
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

@@ -13,6 +13,6 @@ with ag.Renderer() as renderer:
     for index in range(6):
         Image.fromarray(renderer.render(field.scene(0, index)).rgb).save(f"photos/{index}.jpg", quality=95)
 
-result = fit("photos", "my-field", Known(height=1.0, fov=66), trials=160)
+result = fit("photos", "my-field", Known(crop="sugar_beet", height=1.0, fov=66), trials=80)
 print(*result.notes, sep="\n")
 print(Path("my-field/recipe.yaml").read_text())

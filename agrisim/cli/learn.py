@@ -177,7 +177,12 @@ def evaluate(
 
 def predict(
     model: ModelPath,
-    images: Annotated[Path, Argument(help="An image, a folder of images, or a dataset.", show_default=False)],
+    images: Annotated[
+        Path,
+        Argument(
+            help="An image, a video, a ROS bag, an orthomosaic, or a folder of them.", show_default=False
+        ),
+    ],
     out: Annotated[Path, Option(help="Folder for mask/, overlay/ and plants.csv.", show_default=False)],
     crop: BuiltinCrop = None,
     bands: BuiltinBands = None,
@@ -187,12 +192,21 @@ def predict(
     confidence: Annotated[
         bool, Option("--confidence", help="Write how sure the model is of each pixel too.")
     ] = False,
+    every: Annotated[int | None, Option(metavar="N", help="Use one in N of a recording's frames.")] = None,
+    topic: Topic = None,
+    cell: Annotated[float | None, Option(metavar="M", help="The spray map's cell. By default 0.5 m.")] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="PERCENT", help="Spray above this weed cover. By default 0.1.")
+    ] = None,
+    resolution: Annotated[
+        float | None, Option(metavar="MM", help="The pixel size at which the network sees an orthomosaic.")
+    ] = None,
     long_side: LongSide = None,
     mm_per_pixel: MmPerPixel = None,
     device: Device = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write each image's mask, its plants with their stems, and an overlay."""
+    """Find the crop and the weeds, with their stems, in photos, video and orthomosaics."""
     require_torch("learn")
     from agrisim import api
 
@@ -204,6 +218,11 @@ def predict(
         bands=bands,
         instances=instances,
         confidence=confidence,
+        every=every,
+        topic=topic,
+        cell=cell,
+        threshold=threshold,
+        resolution=resolution,
         mm_per_pixel=mm_per_pixel,
         long_side=long_side,
         device=device,
@@ -211,9 +230,15 @@ def predict(
         reporter=_reporter(),
     )
     if done.skipped:
-        say(*done.skipped[:_MOST_NAMED], f"{counted(len(done.skipped), 'damaged image')} skipped")
+        say(*done.skipped[:_MOST_NAMED], f"{counted(len(done.skipped), 'damaged file')} skipped")
     kept = f" ({done.kept:,} from an earlier run)" * bool(done.kept)
-    print(f"{counted(len(done.masks), 'mask')}{kept} in {out / 'mask'}, overlays in {out / 'overlay'}")
+    if photos := len(done.masks) - len(done.maps):
+        print(f"{counted(photos, 'mask')}{kept} in {out / 'mask'}, overlays in {out / 'overlay'}")
+    for film in done.recordings:
+        earlier = " (from an earlier run)" * film.kept
+        print(f"{film.describe()}{earlier}; watch {out / 'overlay' / film.name}.mp4")
+    for field in done.maps:
+        print(f"{field.describe()}; see {field.folder} and {field.mask}")
     print(f"{counted(done.plants, 'plant')} in {out / 'plants.csv'}")
 
 

@@ -1,5 +1,6 @@
 """`agrisim distil` and `export-onnx`: a model for the computer on a robot."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -53,6 +54,7 @@ def distil(
         mm_per_pixel=mm_per_pixel,
         long_side=long_side,
         device=device,
+        say=say,
     )
     job = plan_distillation(
         teacher, open_photos(photos, teacher.bands, say, mm_per_pixel), network, steps, seed
@@ -81,14 +83,23 @@ def export_onnx(
 ) -> None:
     """Export a model to ONNX, from raw image to label, and check it with onnxruntime."""
     require_torch("onnx", "onnx", "onnxruntime", "onnxscript")
+    from agrisim.datasets.read import find_images
     from agrisim.learn.onnx_export import export
     from agrisim.prediction.choose import choose_model
 
     sides = None if size is None else options.number_pair(size, "x×", "--size", "1024x768")
     trained = choose_model(
-        model, crop=crop, bands=bands, mm_per_pixel=mm_per_pixel, long_side=long_side, device="cpu"
+        model,
+        partial(find_images, int8) if int8 else None,
+        crop=crop,
+        bands=bands,
+        mm_per_pixel=mm_per_pixel,
+        long_side=long_side,
+        device="cpu",
+        say=say,
     )
-    agreement = export(trained, out, mm_per_pixel, sixteen_bit, overwrite, sides, int8, say)
+    native_mm = mm_per_pixel if long_side is None else None
+    agreement = export(trained, out, native_mm, sixteen_bit, overwrite, sides, int8, say)
     print(f"{out}: onnxruntime and PyTorch agree on {agreement:.2%} of a test image's pixels")
 
 

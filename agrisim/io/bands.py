@@ -58,7 +58,7 @@ class Picture:
             )
         if name == "rgb" and count == 3:
             return pixels
-        names = self._names()
+        names = self.band_names()
         wanted = RGB if name == "rgb" else (name,)
         if set(wanted) <= set(names):
             chosen = pixels[..., [names.index(band) for band in wanted]]
@@ -74,7 +74,8 @@ class Picture:
             "give them band descriptions such as Red and NIR, or save a file for each"
         )
 
-    def _names(self) -> tuple[str, ...]:
+    def band_names(self) -> tuple[str, ...]:
+        """By channel, as far as they can be told."""
         count = self.pixels.shape[2]
         if count > 1 and (described := _described_bands(self.path)):
             return described[:count]
@@ -89,11 +90,11 @@ class Picture:
 
 def read_picture(path: Path, most_pixels: int = MOST_PIXELS) -> Picture:
     raster = decode(path, most_pixels)
-    alpha = _alpha(raster)
+    alpha = alpha_of(raster)
     pixels = raster.pixels if raster.palette is None else raster.palette[raster.pixels[..., 0]]
     valid = None if alpha is None else alpha > 0
     if pixels.dtype not in (np.uint8, np.uint16):
-        pixels = _in_16_bits(pixels, valid)
+        pixels = in_16_bits(pixels, full_scale(_some_of(pixels, valid)))
     if valid is not None:
         pixels = pixels.copy()
         seen = valid.view(np.uint8)
@@ -137,7 +138,8 @@ def _described_bands(path: Path) -> tuple[str, ...]:
     return tuple(names.get(n, "") for n in range(max(names) + 1)) if any(names.values()) else ()
 
 
-def _alpha(raster: Raster) -> np.ndarray | None:
+def alpha_of(raster: Raster) -> np.ndarray | None:
+    """With no-data transparent. None if all is opaque."""
     pixels, alpha = raster.pixels, raster.alpha
     empty = ~np.isfinite(pixels).all(2) if pixels.dtype.kind == "f" else None
     if raster.no_data is not None:
@@ -149,12 +151,19 @@ def _alpha(raster: Raster) -> np.ndarray | None:
     return None if alpha is None or alpha.min() == 255 else alpha
 
 
-def _in_16_bits(pixels: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+def _some_of(pixels: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
     step = 1 + max(pixels.shape[:2]) // 512
-    sample = pixels[::step, ::step] if valid is None else pixels[::step, ::step][valid[::step, ::step]]
+    return pixels[::step, ::step] if valid is None else pixels[::step, ::step][valid[::step, ::step]]
+
+
+def full_scale(sample: np.ndarray) -> float:
+    """The value of full reflectance, judged by some valid floats or signed integers."""
     bright = np.percentile(sample, 99) if sample.size else 0
-    scales = _FLOAT_SCALES if pixels.dtype.kind == "f" else _INTEGER_SCALES
-    full = next(full for largest, full in scales.items() if bright <= largest)
+    scales = _FLOAT_SCALES if sample.dtype.kind == "f" else _INTEGER_SCALES
+    return next(full for largest, full in scales.items() if bright <= largest)
+
+
+def in_16_bits(pixels: np.ndarray, full: float) -> np.ndarray:
     scaled = np.nan_to_num(pixels.astype(np.float32), copy=False).clip(0, full)
     scaled *= 65_535 / full
     return scaled.round(out=scaled).astype(np.uint16)

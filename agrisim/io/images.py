@@ -186,7 +186,7 @@ def _decode_tiff(path: Path) -> Raster:
             no_data=None if no_data is None else float(no_data),
             lossy=lossy,
         )
-        if opaque := _opaque_value(pixels, declares_alpha(page)):
+        if opaque := opaque_value(pixels, declares_alpha(page)):
             return _split_alpha(raster, opaque)
         # GDAL keeps the transparency of a JPEG-compressed map on a page of its own.
         masks = (
@@ -204,7 +204,7 @@ def declares_alpha(page: "tifffile.TiffPage") -> bool:
     return bool(page.extrasamples) and page.extrasamples[-1] != 0
 
 
-def _opaque_value(pixels: np.ndarray, declared: bool) -> float | None:
+def opaque_value(pixels: np.ndarray, declared: bool) -> float | None:
     """What stands for opaque in a TIFF's last channel, or None if that is a band.
 
     Mapping programs leave alpha undeclared, and libraries declare any fourth band alpha.

@@ -16,9 +16,9 @@ import numpy as np
 from agrisim.errors import AgrisimError
 from agrisim.extras import require
 from agrisim.frame import Frame
-from agrisim.io.bands import _FLOAT_SCALES, _INTEGER_SCALES, BAND_NAMES, RGB, Picture, _alpha
+from agrisim.io.bands import BAND_NAMES, RGB, Picture, alpha_of, full_scale, in_16_bits
 from agrisim.io.geotiff import Georeference, read_georeference
-from agrisim.io.images import DamagedImage, Raster, _opaque_value, open_tiff
+from agrisim.io.images import DamagedImage, Raster, opaque_value, open_tiff
 
 if TYPE_CHECKING:
     from rasterio.io import DatasetReader
@@ -213,22 +213,18 @@ class Orthomosaic:
     @cached_property
     def _layout(self) -> _Layout:
         pixels, shown = self._sample()
-        has_alpha = _opaque_value(pixels, self.dataset.colorinterp[-1].name == "alpha") is not None
+        has_alpha = opaque_value(pixels, self.dataset.colorinterp[-1].name == "alpha") is not None
         no_data = self.dataset.nodata
         if no_data is None and not has_alpha and not self._has_mask:
             no_data = self._surround(pixels.dtype)
         pixels, valid = _apart(pixels, shown, has_alpha, no_data)
         seen = pixels[valid][:, None] if valid.any() else np.zeros_like(pixels[:1])
-        full = None
-        if pixels.dtype not in (np.uint8, np.uint16):
-            scales = _FLOAT_SCALES if pixels.dtype.kind == "f" else _INTEGER_SCALES
-            bright = np.percentile(seen, 99)
-            full = next(full for largest, full in scales.items() if bright <= largest)
+        full = None if pixels.dtype in (np.uint8, np.uint16) else full_scale(seen)
         return _Layout(has_alpha, no_data, full, _channels(Picture(self.path, _scaled(seen, full), None, 1)))
 
 
 def _channels(sample: Picture) -> dict[str, list[int]]:
-    names, count = list(sample._names()), sample.pixels.shape[2]
+    names, count = list(sample.band_names()), sample.pixels.shape[2]
     if count == 1:  # As in a photo, a lone channel is whichever band is asked for.
         return {name: [0] for name in BAND_NAMES.values()}
     colour = {"rgb": [names.index(name) for name in RGB]} if set(RGB) <= set(names) else {}
@@ -241,19 +237,12 @@ def _apart(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The bands without alpha, and where they hold data."""
     pixels, valid = (stored[..., :-1], shown & (stored[..., -1] > 0)) if has_alpha else (stored, shown)
-    marked = _alpha(Raster(pixels, no_data=no_data))
+    marked = alpha_of(Raster(pixels, no_data=no_data))
     return pixels, valid if marked is None else valid & (marked > 0)
 
 
 def _scaled(pixels: np.ndarray, full: float | None) -> np.ndarray:
-    if full is None:
-        return pixels
-    scaled = np.nan_to_num(pixels.clip(0, min(full, _largest(pixels))).astype(np.float32), copy=False)
-    return (scaled * (65_535 / full)).round().astype(np.uint16)
-
-
-def _largest(pixels: np.ndarray) -> float:
-    return math.inf if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
+    return pixels if full is None else in_16_bits(pixels, full)
 
 
 def _identical_blocks(path: Path, grid: tuple[int, int], block: tuple[int, int]) -> list[list[int]]:

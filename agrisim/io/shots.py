@@ -1,13 +1,15 @@
 """What a video file and a bag have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from agrisim.errors import AgrisimError
+from agrisim.frame import Frame
+from agrisim.io.bands import RGB
 from agrisim.io.images import DamagedImage
 from agrisim.wording import counted
 
@@ -29,6 +31,11 @@ class Shot:
     bands: Bands
     """Upright, 8 or 16 bits: H×W×3 for `rgb`, otherwise H×W."""
 
+    def frame(self) -> Frame:
+        """With red, green and blue as bands of their own too."""
+        colours = {band: self.bands["rgb"][..., i] for i, band in enumerate(RGB) if "rgb" in self.bands}
+        return Frame(colours | self.bands)
+
 
 class Recording(ABC):
     bands: tuple[str, ...]
@@ -46,11 +53,20 @@ class Recording(ABC):
         """A line for each kind of trouble met so far."""
         return [f"{self.path} {note}" for note in self._notes.values()]
 
+    def require(self, bands: Sequence[str]) -> None:
+        """Refuse a model's bands, unless `Shot.frame` gives them."""
+        for band in bands:
+            if band not in self.bands and not (band in RGB and "rgb" in self.bands):
+                raise AgrisimError(
+                    f"{self.path} has no {band} band, which the model needs: use a model of "
+                    f"{'+'.join(self.bands)}, or name a bag's bands with `topic=`, as in {band}=/camera"
+                )
+
     @abstractmethod
     def _frames(self) -> Iterator[tuple[int, float, Callable[[], Bands | None]]]:
         """Each frame's number and time, and a function that decodes it until the next is taken."""
 
-    def shots(self, wanted: Callable[[int], bool] = lambda number: True) -> Iterator[Shot]:
+    def shots(self, wanted: Callable[[int], bool] = lambda number: True) -> Generator[Shot, None, None]:
         """From the start, the frames whose numbers are wanted. All have the size of the first."""
         size, read, unusable = None, 0, 0
         for number, time, decode in self._frames():

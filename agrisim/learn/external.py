@@ -4,13 +4,18 @@ import json
 from pathlib import Path
 
 import numpy as np
+from scipy.special import logit
 
 from agrisim.classes import Classes
 from agrisim.errors import AgrisimError
 from agrisim.extras import require
 from agrisim.frame import Frame
-from agrisim.learn.inputs import stack_bands
+from agrisim.learn.inputs import Inputs, WorkingImage, resize_label, stack_bands
+from agrisim.learn.maps import Maps
+from agrisim.learn.plant_metrics import Guess
 from agrisim.origin import Origin
+
+_SURE = np.float32(100)  # The file gives no probabilities, so each class stands as it is labelled.
 
 
 class OnnxModel:
@@ -32,6 +37,9 @@ class OnnxModel:
             self.bands, self.classes = tuple(facts["inputs"]["bands"]), Classes.from_json(facts["classes"])
             self.origin = Origin.from_json(facts.get("origin", {"unlisted_labels": True}))
             self.seen: list[str] = facts.get("training", {}).get("seen", [])
+            self._outputs = [o.name for o in self._session.get_outputs() if o.name in ("label", "stems")]
+            if "stems" in self._outputs:
+                self._inputs, self._native_mm = Inputs(**facts["inputs"]), facts["native_mm"]
         except OSError:
             raise
         except Exception:  # onnxruntime's errors have no base class of their own.
@@ -40,6 +48,30 @@ class OnnxModel:
             ) from None
 
     def segment(self, frame: Frame, native_mm: float | None) -> np.ndarray:
+        return self._run(frame)["label"]
+
+    def guess(self, frame: Frame, native_mm: float | None) -> Guess:
+        found = self._run(frame)
+        if "stems" not in found:
+            return Guess(found["label"])
+        require("learn", "torch")
+        from agrisim.learn.plants import plants_of
+        from agrisim.learn.votes import OFFSET_UNIT, STEM_STRIDE
+
+        label, stems = found["label"], found["stems"]
+        working = self._inputs.size_for(label.shape[1], label.shape[0], self._native_mm)
+        # Back to the network's own maps, which are then read as `predict` reads them.
+        zoom = np.divide(working, label.shape[::-1])[:, None, None]
+        centres = (np.indices(stems.shape[1:])[::-1] + 0.5) * STEM_STRIDE
+        offsets = ((stems[1:] + 0.5) * zoom - centres) / OFFSET_UNIT
+        small = resize_label(label, working)
+        margins = _SURE * (small == np.arange(1, len(self.classes))[:, None, None])
+        maps = Maps(margins, np.concatenate([logit(stems[:1]), offsets]).astype(np.float32))
+        image = WorkingImage(small[..., None], np.zeros(1), np.ones(1), label.shape)
+        plants = plants_of(maps, image, self.classes, label)
+        return Guess(label, plants.stems, plants.kind, plants.ids)
+
+    def _run(self, frame: Frame) -> dict[str, np.ndarray]:
         image, taken = stack_bands(frame, self.bands), self._session.get_inputs()[0]
         if image.shape[2] != taken.shape[-1]:
             raise AgrisimError(
@@ -54,5 +86,6 @@ class OnnxModel:
             raise AgrisimError(f"the ONNX file does not take {image.dtype} images: export it for their depth")
         if fixed:
             batch = image[None].astype(np.float32 if kind == "float" else np.uint8)
-            return self._session.run(["label"], {"image": batch})[0][0]
-        return self._session.run(["label"], {"image": image})[0]
+            outputs = self._session.run(self._outputs, {"image": batch})
+            return {name: output[0] for name, output in zip(self._outputs, outputs, strict=True)}
+        return {"label": self._session.run(["label"], {"image": image})[0]}

@@ -16,7 +16,7 @@ from agrisim.learn.votes import by_votes, cell_of
 # Areas are in the pixels that the network sees.
 _LEAST_AREA = 24
 _LEAST_AREA_WITHOUT_PEAK = 64
-_NO_PEAK = 0.1  # Stands in for the peak's height in the confidence.
+NO_PEAK = 0.1  # Stands in for the peak's height in the confidence, so leaves without a stem get no more.
 # Below this share of the crop's usual area, each factor of e adds so much to a plant's logit for weed. The
 # limit spares plants that the network is sure of, such as late seedlings.
 _SMALL_CROP, _DOUBT, _MOST_DOUBT = 0.4, 2.5, 4.0
@@ -75,7 +75,7 @@ def plants_of(
     kind, logits = shares.reshape(-1, len(classes))[1:].argmax(1), _mean_logits(maps, ids, count)
     if maps.stems is not None and not exact:
         _doubt_small_crops(kind, logits, ids, area, classes)
-    confidence = softmax(logits, 1)[np.arange(count), kind] * np.maximum(peaks[kept], _NO_PEAK)
+    confidence = softmax(logits, 1)[np.arange(count), kind] * np.maximum(peaks[kept], NO_PEAK)
     return Plants(ids, kind, stems[kept].astype(np.float32), area, confidence.astype(np.float32))
 
 

@@ -1,9 +1,9 @@
 """From what the user gave as the model to a `Model` that is ready for their images."""
 
 import os
+import statistics
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,39 +11,90 @@ import torch
 
 from agrisim.datasets.read.sample import Sample
 from agrisim.errors import AgrisimError
-from agrisim.io.images import DamagedImage
+from agrisim.learn import scale
 from agrisim.learn.builtin import BANDS, builtin
 from agrisim.learn.devices import choose_device
-from agrisim.learn.inputs import parse_bands
+from agrisim.learn.inputs import Inputs, parse_bands
 from agrisim.learn.model import Model, weights_path
+from agrisim.learn.resolutions import Resolutions
+from agrisim.prediction.folder import earlier_inputs
+from agrisim.prediction.material import Material
+from agrisim.prediction.orthomosaic.scale import suited_resolution
 from agrisim.recipe.flora import known_species
+from agrisim.wording import counted
 
 BUILTIN = "builtin"
 _RGB = ("rgb",)
 _PHOTOS_FOR_A_GUESS = 4
 
-SamplesWith = Callable[[tuple[str, ...]], Sequence[Sample]]
-"""Gives the images that have these bands, and refuses if none has. Where their files are depends on that."""
+MaterialWith = Callable[[tuple[str, ...]], Material]
+"""Gives what has these bands, and refuses if nothing has. Where its files are depends on that."""
+Say = Callable[..., None]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A model at its own scale."""
+
+    model: Model
+    is_builtin: bool
+
+    def scaled(
+        self,
+        material: Material | None,
+        mm_per_pixel: float | None,
+        long_side: int | None,
+        say: Say,
+        out: Path | None = None,
+    ) -> Model:
+        """The built-in model finds its size by itself, or keeps that of the predictions in `out`."""
+        model = self.model
+        if not self.is_builtin or long_side is not None:
+            return replace(model, inputs=model.inputs.for_frames(mm_per_pixel, long_side))
+        replace(model.inputs, mm_per_pixel=1).for_frames(mm_per_pixel, None)  # Refuses a bad resolution.
+        if out and (earlier := earlier_inputs(out, model)):
+            inputs, reason, notes = earlier, f"as earlier in {out}", list[str]()
+        else:
+            inputs, reason, notes = _suited_inputs(model, material, mm_per_pixel)
+        size = f"a long side of {inputs.long_side} pixels"
+        size = f"{inputs.mm_per_pixel:.2f} mm per pixel" if inputs.mm_per_pixel else size
+        say(*notes, f"The built-in model works at {size}, {reason}; `long_side=` sets another size")
+        return replace(model, inputs=inputs)
 
 
 def choose_model(
     model: Model | str | os.PathLike[str],
-    samples_with: SamplesWith | None = None,
+    samples_with: Callable[[tuple[str, ...]], Sequence[Sample]] | None = None,
     *,
     crop: str | None = None,
     bands: str | Sequence[str] | None = None,
     mm_per_pixel: float | None = None,
     long_side: int | None = None,
     device: str | None = None,
+    say: Say = lambda *lines: None,
 ) -> Model:
+    """`open_model` and `Choice.scaled` in one, for photos alone."""
+    found = (lambda wanted: Material(wanted, samples_with(wanted))) if samples_with else None
+    choice = open_model(model, found, crop, bands, device)
+    material = found(choice.model.bands) if found and choice.is_builtin else None
+    return choice.scaled(material, mm_per_pixel, long_side, say)
+
+
+def open_model(
+    model: Model | str | os.PathLike[str],
+    material_with: MaterialWith | None,
+    crop: str | None,
+    bands: str | Sequence[str] | None,
+    device: str | None,
+) -> Choice:
     """`model` is a model, its path, or `builtin`. Only that one takes `crop` and `bands`."""
     if not isinstance(model, Model) and _means_builtin(Path(model), crop):
-        chosen = _builtin_model(samples_with, crop, bands, choose_device(device))
-    elif crop is not None or bands is not None:
+        return Choice(_builtin_model(material_with, crop, bands, choose_device(device)), True)
+    if crop is not None or bands is not None:
         raise AgrisimError(f"`crop=` and `bands=` are only for the model {BUILTIN}: leave them out")
-    else:
-        chosen = model if isinstance(model, Model) else Model.load(Path(model), choose_device(device))
-    return replace(chosen, inputs=chosen.inputs.for_frames(mm_per_pixel, long_side))
+    return Choice(
+        model if isinstance(model, Model) else Model.load(Path(model), choose_device(device)), False
+    )
 
 
 def _means_builtin(path: Path, crop: str | None) -> bool:
@@ -52,44 +103,71 @@ def _means_builtin(path: Path, crop: str | None) -> bool:
 
 
 def _builtin_model(
-    samples_with: SamplesWith | None,
+    material_with: MaterialWith | None,
     crop: str | None,
     bands: str | Sequence[str] | None,
     device: torch.device,
 ) -> Model:
     crop = None if crop is None else known_species(crop)
-    chosen = parse_bands(bands) if bands is not None else _best_bands(samples_with) if samples_with else _RGB
+    chosen = (
+        parse_bands(bands) if bands is not None else _best_bands(material_with) if material_with else _RGB
+    )
     if "multispectral" in chosen:
         raise AgrisimError("name single bands for the built-in model, as in `bands=red,nir`")
     model = builtin().model(crop, chosen, device)
     if crop is None:
-        guess = _likely_crop(model, samples_with(chosen)) if samples_with else None
+        guess = _likely_crop(model, material_with(chosen)) if material_with else None
         hint = f"these look like {guess}, so add `crop={guess}`, or" if guess else "add `crop=` with"
         others = ", ".join(name for name in builtin().crops if name != guess)
         raise AgrisimError(f"the built-in model needs the crop's name: {hint} one of {others}")
     return model
 
 
-def _best_bands(samples_with: SamplesWith) -> tuple[str, ...]:
+def _best_bands(material_with: MaterialWith) -> tuple[str, ...]:
     """The first of `BANDS` that most images have. RGB alone is what the model has seen most of."""
 
     def images(bands: tuple[str, ...]) -> int:
         try:
-            samples = samples_with(bands)
+            found = material_with(bands)
         except AgrisimError:
             return 0
         # A folder of one narrow band passes for grey photos, unless that band is asked for.
-        narrow = samples[0].image.parent.name.casefold() in ("red", "nir")
-        return 0 if narrow and "rgb" in bands else len(samples)
+        narrow = any(photo.image.parent.name.casefold() in ("red", "nir") for photo in found.photos[:1])
+        return 0 if narrow and "rgb" in bands else len(found)
 
     return max(BANDS, key=images)
 
 
-def _likely_crop(model: Model, samples: Sequence[Sample]) -> str | None:
+def _likely_crop(model: Model, material: Material) -> str | None:
     pixels = np.zeros(len(builtin().crops))
-    for sample in samples[:: -(-len(samples) // _PHOTOS_FOR_A_GUESS)]:
-        with suppress(DamagedImage):
-            pixels += builtin().species(model, model.inputs.prepare(sample.load_bands(model.bands), None))[
-                :-1
-            ]
+    for _, frame in material.frames(_PHOTOS_FOR_A_GUESS):
+        pixels += builtin().species(model, model.inputs.prepare(frame, None))[:-1]
     return builtin().crops[pixels.argmax()] if pixels.any() else None
+
+
+def _suited_inputs(
+    model: Model, material: Material | None, given: float | None
+) -> tuple[Inputs, str, list[str]]:
+    """With the reason for them, and any warning. GeoTIFFs go by their tags, as maps do."""
+    inputs, photos = model.inputs, material.photos if material else ()
+    places = [sample.georeference() for sample in photos[:: 1 + len(photos) // 200]]
+    tagged = [place.mm_per_pixel for place in places if place]
+    native = statistics.median(tagged) if tagged else given
+    suited, notes = suited_resolution(native, None) if native else (None, [])
+    untagged = material and (material.recordings or not all(places))
+    seen = list(material.frames(scale.PHOTOS)) if material and untagged else []
+    if not seen:
+        reason = f"which suits images of {native:.3g}" if native else "its usual size"
+        return replace(inputs, mm_per_pixel=suited), reason, notes
+    side = scale.best_long_side(model, [frame for _, frame in seen])
+    if given and not tagged:  # So that photos of other sizes are matched on the ground.
+        known = Resolutions(photos, given)
+        suited = statistics.median(
+            ((photo and known.of(photo)) or given) * max(frame.layers[model.bands[0]].shape[:2]) / side
+            for photo, frame in seen
+        )
+    return (
+        replace(inputs, long_side=side, mm_per_pixel=suited),
+        f"chosen from {counted(len(seen), 'image')}",
+        notes,
+    )

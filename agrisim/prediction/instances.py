@@ -11,9 +11,9 @@ import yaml
 from scipy.ndimage import find_objects
 
 from agrisim.classes import Classes
-from agrisim.datasets.export.coco import _keypoint
+from agrisim.datasets.export.coco import stem_keypoint
 from agrisim.datasets.export.polygons import edge_polygons, outline
-from agrisim.datasets.export.yolo import _coordinates
+from agrisim.datasets.export.yolo import ring_coordinates
 from agrisim.learn.plants import Plants
 
 _SLACK = 0.9  # Pixels that an outline may move. A corner at every pixel would leave nothing to drag by hand.
@@ -48,7 +48,7 @@ def coco_annotations(plants: Plants) -> list[dict[str, Any]]:
     annotations = []
     for row, mask, corner in _cut_outs(plants):
         rings = [_simplified(ring) + corner for ring in edge_polygons(_without_crumbs(mask))]
-        keypoint = _keypoint({"pixel": plants.stems[row].tolist(), "hidden": False}, width, height)
+        keypoint = stem_keypoint({"pixel": plants.stems[row].tolist(), "hidden": False}, width, height)
         annotations.append(
             {
                 "category_id": int(plants.kind[row]),
@@ -83,7 +83,7 @@ def yolo_lines(plants: Plants) -> bytes:
     """One image's label file: a class and a polygon for each plant."""
     height, width = plants.ids.shape
     return "".join(
-        f"{plants.kind[row] - 1} {_coordinates(outline(mask) + corner, width, height)}\n"
+        f"{plants.kind[row] - 1} {ring_coordinates(outline(mask) + corner, width, height)}\n"
         for row, mask, corner in _cut_outs(plants)
     ).encode()
 

@@ -1,6 +1,7 @@
 """The files that `predict` writes for photos."""
 
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -19,8 +20,10 @@ from agrisim.learn.model import Model
 from agrisim.learn.pictures import encode_jpeg, label_palette, mark_stems, overlay
 from agrisim.learn.plants import plants_of
 from agrisim.prediction.instances import coco_annotations, write_coco, yolo_lines, yolo_names
-from agrisim.prediction.plant_table import COLUMNS, PLANT_TABLE, encode_rows, plant_rows
+from agrisim.prediction.orthomosaic.run import finished_maps
+from agrisim.prediction.plant_table import PLANT_TABLE, plant_rows, read_rows, write_table
 from agrisim.prediction.sources import SOURCES, Sources
+from agrisim.prediction.video.files import recorded_plants
 
 COCO_FILE, YOLO_FILE = "instances.json", "data.yaml"
 _GREYS = np.arange(256, dtype=np.uint8).repeat(3).reshape(-1, 3)
@@ -41,7 +44,7 @@ class PhotoFiles:
     """`extras` are any of confidence, coco and yolo. A folder goes on writing those that it has."""
 
     def __init__(self, output: OutputFolder, model: Model, extras: set[str]) -> None:
-        self._output, self._model = output, model
+        self.output, self._model = output, model
         if (output.root / SOURCES).exists() and not output.has(SOURCES):  # Of the settings being replaced.
             for name in (PLANT_TABLE, COCO_FILE, YOLO_FILE, SOURCES):
                 (output.root / name).unlink(missing_ok=True)
@@ -54,12 +57,12 @@ class PhotoFiles:
     def earlier_mask(self, sample: Sample, overwrite: bool) -> Path | None:
         """If an earlier run wrote all that is wanted of this image."""
         entry = self._sources.get(sample.name)
-        if not entry or not self._output.has(entry["mask"]):
+        if not entry or not self.output.has(entry["mask"]):
             return None
-        mask = self._output.root / entry["mask"]
+        mask = self.output.root / entry["mask"]
         if entry["source"] == self._source(sample):
             listed = "plants" in entry and self.extras <= set(entry["extras"])
-            return mask if listed and all(map(self._output.has, entry["files"])) else None
+            return mask if listed and all(map(self.output.has, entry["files"])) else None
         if not overwrite:
             raise AgrisimError(
                 f"{mask} is of another image than {sample.image}: "
@@ -99,22 +102,24 @@ class PhotoFiles:
                 "annotations": coco_annotations(plants),
             }
         for path, content in files.items():
-            self._output.write(path, content)
+            self.output.write(path, content)
         self._sources.add(entry | {"files": list(files)})
-        return name, self._output.root / mask
+        return name, self.output.root / mask
 
     def write_shared(self) -> int:
-        """The files that cover every finished image of the folder. Returns how many plants they list."""
-        count, classes = 0, self._model.classes
-        with self._output.open(PLANT_TABLE) as file:
-            file.write(encode_rows([COLUMNS]))
-            for entry in self._sources:
-                rows = [[entry["name"], *row] for row in entry.get("plants", ())]
-                file.write(encode_rows(rows))
-                count += len(rows)
+        """The files that cover every finished result of the folder. Returns how many plants they list."""
+        classes, maps = self._model.classes, finished_maps(self.output)
+        photos = (entry for entry in self._sources if entry["name"] not in maps)
+        rows = chain(
+            ([entry["name"], *row] for entry in photos for row in entry.get("plants", ())),
+            recorded_plants(self.output),
+            chain.from_iterable(map(read_rows, maps.values())),
+        )
+        with self.output.open(PLANT_TABLE) as file:
+            count = write_table(file, rows)
         if "coco" in self.extras:
-            with self._output.open(COCO_FILE) as file:
+            with self.output.open(COCO_FILE) as file:
                 write_coco(file, classes, (entry["coco"] for entry in self._sources if "coco" in entry))
         if "yolo" in self.extras:
-            self._output.write(YOLO_FILE, yolo_names(classes))
+            self.output.write(YOLO_FILE, yolo_names(classes))
         return count

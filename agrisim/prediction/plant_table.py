@@ -1,18 +1,22 @@
 """`plants.csv`: a row for each plant, with its stem."""
 
 import csv
-import io
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from agrisim.classes import Classes
-from agrisim.learn.plants import Plants
+from agrisim.io.tables import encode_rows
+
+if TYPE_CHECKING:
+    from agrisim.learn.plants import Plants
 
 PLANT_TABLE = "plants.csv"
 COLUMNS = ("image", "class", "x", "y", "area", "confidence")
 
 
-def plant_rows(plants: Plants, classes: Classes) -> list[list[Any]]:
+def plant_rows(plants: "Plants", classes: Classes) -> list[list[Any]]:
     """The `COLUMNS` after `image`, as JSON values."""
     names = classes.names
     columns = (plants.kind, plants.stems, plants.area, plants.confidence)
@@ -22,11 +26,18 @@ def plant_rows(plants: Plants, classes: Classes) -> list[list[Any]]:
     ]
 
 
-def encode_rows(rows: Iterable[Sequence[Any]]) -> bytes:
-    """Lines of CSV in UTF-8. A spreadsheet would run text that starts like a formula, so that gets a `'`."""
-    text = io.StringIO()
-    csv.writer(text).writerows(
-        [f"'{v}" if isinstance(v, str) and v.startswith(tuple("=+-@\t\r")) else v for v in row]
-        for row in rows
-    )
-    return text.getvalue().encode(errors="backslashreplace")
+def write_table(file: BinaryIO, rows: Iterable[Sequence[Any]]) -> int:
+    """Returns how many rows there were. They need not fit in memory."""
+    file.write(encode_rows([COLUMNS]))
+    count, rest = 0, iter(rows)
+    while some := list(islice(rest, 4096)):
+        file.write(encode_rows(some))
+        count += len(some)
+    return count
+
+
+def read_rows(path: Path) -> Iterator[list[Any]]:
+    """For another table. The numbers are no text there, or a minus would be taken for a formula."""
+    with path.open(newline="", encoding="utf-8") as file:
+        for name, kind, x, y, area, confidence in islice(csv.reader(file), 1, None):
+            yield [name, kind, float(x), float(y), int(area), float(confidence)]

@@ -37,6 +37,9 @@ class Sources:
             file.seek(self._places[name])
             return json.loads(file.readline())
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._places
+
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return map(self.get, sorted(self._places))
 

@@ -72,6 +72,13 @@ def test_a_batch_gives_each_frame_the_models_label(fixed, beet, frames):
         assert class_scores(confusion(beet.predict(frame), label))["iou"][-1] > 98
 
 
+def test_a_file_is_scored_by_its_own_stems(fixed, beet, frames):
+    frame = ag.Frame({"rgb": frames[0]})
+    ours, theirs = OnnxModel(fixed).guess(frame, None), beet.guess(frame, None)
+    apart = np.linalg.norm(theirs.stems[:, None] - ours.stems, axis=2).min(1)
+    assert len(apart) >= 3 and (apart < 0.5).mean() > 0.8
+
+
 def test_the_example_finds_the_models_stems_with_onnxruntime_and_numpy_alone(fixed, beet, frames, tmp_path):
     np.save(tmp_path / "frame.npy", frames[0])
     blocked = "import sys, runpy; sys.modules |= dict.fromkeys(['agrisim', 'cv2', 'onnx', 'scipy', 'torch'])"

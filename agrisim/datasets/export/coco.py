@@ -38,7 +38,7 @@ class Coco(Format):
                 if self.options.polygons:
                     rings = edge_polygons(ids[y : y + h, x : x + w] == plant["id"])
                     segmentation = [(ring + np.array([x, y])).ravel().tolist() for ring in rings]
-                keypoint = _keypoint(plant["stem"], *source.manifest.size)
+                keypoint = stem_keypoint(plant["stem"], *source.manifest.size)
                 annotations.append(
                     {
                         "image_id": source.number,
@@ -110,7 +110,7 @@ def run_length_masks(ids: np.ndarray) -> dict[int, Any]:
     return masks
 
 
-def _keypoint(stem: dict[str, Any], width: int, height: int) -> list[float]:
+def stem_keypoint(stem: dict[str, Any], width: int, height: int) -> list[float]:
     """COCO counts from a pixel's corner, where the metadata counts from its centre."""
     x, y = (value + 0.5 for value in stem["pixel"])
     if not (0 <= x < width and 0 <= y < height):

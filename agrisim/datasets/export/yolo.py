@@ -39,7 +39,9 @@ class Yolo(Format):
             mask = ids[y : y + h, x : x + w] == plant["id"]
             if np.count_nonzero(mask) >= max(1, self.options.min_area):
                 kind = self.class_of(plant) - 1
-                segments.append(f"{kind} {_coordinates(outline(mask) + np.array([x, y]), width, height)}\n")
+                segments.append(
+                    f"{kind} {ring_coordinates(outline(mask) + np.array([x, y]), width, height)}\n"
+                )
                 box = ((x + w / 2) / width, (y + h / 2) / height, w / width, h / height)
                 boxes.append(f"{kind} {' '.join(f'{value:.6f}' for value in box)}\n")
         for variant, lines in zip(_VARIANTS, (segments, boxes), strict=True):
@@ -56,7 +58,7 @@ class Yolo(Format):
             (self.staging / variant / "data.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
 
 
-def _coordinates(ring: np.ndarray, width: int, height: int) -> str:
+def ring_coordinates(ring: np.ndarray, width: int, height: int) -> str:
     words = np.stack([_fractions(width)[ring[:, 0]], _fractions(height)[ring[:, 1]]], axis=1).ravel().tolist()
     # A dot or a line has too few points and no area: two more inside its first pixel give it both.
     if len(ring) < 3 or (ring == ring[0]).all(axis=0).any():

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -35,7 +36,11 @@ _OWN_NAMES = {"render": r"\d+", "export": r"(\d\d_)?\d{6,}", "augment apply": r"
 
 
 def find_listings(
-    root: Path, labels: bool = True, masks: Path | None = None, masks_first: bool = False
+    root: Path,
+    labels: bool = True,
+    masks: Path | None = None,
+    masks_first: bool = False,
+    taken: Container[Path] = (),
 ) -> list[Listing]:
     """Every dataset at or under `root`, then one listing of all other photos. Names start at `root`.
 
@@ -43,6 +48,7 @@ def find_listings(
         labels: Whether to read annotation files and split lists.
         masks: The folder or file that holds the labels.
         masks_first: Whether a frame's mask counts before its outlines.
+        taken: Files and folders that the caller reads by other means.
     """
     for given in filter(None, (root, masks)):
         refuse_predictions(given)
@@ -55,6 +61,8 @@ def find_listings(
             contents = Contents([], contents.images * (not listing.rendered), [])
         else:
             skipped += prune(folder, contents)
+            for paths in (contents.folders, contents.others):
+                paths[:] = [path for path in paths if path not in taken]
         loose[folder] = contents
     if masks and not masks.is_relative_to(root):
         loose |= dict(walk(masks)) if masks.is_dir() else {masks.parent: Contents([], [], [masks])}

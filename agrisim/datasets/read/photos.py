@@ -1,7 +1,7 @@
 """Frames to predict or to fit to, labelled or not."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,18 +14,22 @@ from agrisim.wording import counted
 
 
 def find_images(
-    path: Path | str, bands: tuple[str, ...] = ("rgb",), note: Callable[[str], object] = lambda text: None
+    path: Path | str,
+    bands: tuple[str, ...] = ("rgb",),
+    note: Callable[[str], object] = lambda text: None,
+    taken: Container[Path] = (),
 ) -> list[Sample]:
     """The frames of one file, of a folder and its subfolders, or of a dataset, without their labels.
 
     Args:
         bands: Those that are needed. Frames that lack one are left out.
         note: Called with a line for each kind of file that is passed over.
+        taken: Files and folders that the caller reads by other means, and that need no note.
     """
     path = Path(path).expanduser()
     if not path.exists():
         raise AgrisimError(f"{path} does not exist: give an image or a folder")
-    listings = [] if path.is_file() else find_listings(path, labels=False)
+    listings = [] if path.is_file() else find_listings(path, labels=False, taken=taken)
     found = (
         [_frame_of(path)] if path.is_file() else [replace(s, annotation=None) for s in all_frames(listings)]
     )

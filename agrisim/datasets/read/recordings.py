@@ -19,6 +19,8 @@ def find_recordings(root: Path) -> Recordings:
     """One recording, or those in a folder and its subfolders. A phone's live photo is none."""
     if is_recording(root):
         return Recordings({name_of(root): root}, False)
+    if not root.is_dir():
+        return Recordings({}, False)
     found: dict[str, tuple[str, Path]] = {}
     among_images = False
     refuse_predictions(root)

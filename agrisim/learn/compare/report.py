@@ -1,14 +1,13 @@
 """A comparison as a terminal table, JSON, CSV and one self-contained HTML page."""
 
 import base64
-import csv
-import io
 import json
 from typing import Any
 
 import jinja2
 
 from agrisim.io.output import OutputFolder
+from agrisim.io.tables import encode_rows
 from agrisim.learn.compare.charts import draw_charts
 from agrisim.learn.compare.runner import Results
 from agrisim.learn.compare.summary import flat_scores
@@ -66,15 +65,7 @@ def _as_csv(summary: dict[str, Any]) -> str:
         for row in summary["arms"]
         for run in row["runs"]
     ]
-    file = io.StringIO()
-    writer = csv.DictWriter(file, list(lines[0]))
-    writer.writeheader()
-    for line in lines:
-        # A spreadsheet would run text that starts like a formula.
-        writer.writerow(
-            {k: f"'{v}" if isinstance(v, str) and v[:1] in "=+-@\t\r" else v for k, v in line.items()}
-        )
-    return file.getvalue()
+    return encode_rows([list(lines[0]), *([line.get(name) for name in lines[0]] for line in lines)]).decode()
 
 
 def _as_html(summary: dict[str, Any], results: Results) -> str:

@@ -24,6 +24,7 @@ from agrisim.prediction.orthomosaic.parts import Parts
 from agrisim.prediction.orthomosaic.scale import Scale
 from agrisim.prediction.orthomosaic.vectors import geojson, located, write_areas
 from agrisim.prediction.orthomosaic.windows import Segmenter, core_shape
+from agrisim.prediction.plant_table import PLANT_TABLE, plant_rows, write_table
 from agrisim.wording import counted
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ def predict_orthomosaic(
         for note in notes:
             say(note)
 
-        parts = Parts(output, Path(WORK, "maps", digest([name])), mosaic.whole, scale)
+        parts = Parts(output, _work_folder(name), mosaic.whole, scale)
         files = [Path(file) for file in mosaic.dataset.files]
         source = digest(
             [file_digest(file) for file in (path, *(f for f in files if f.suffix.lower() == ".msk"))]
@@ -126,10 +127,27 @@ def predict_orthomosaic(
             "resolution": round(scale.mm_per_pixel, 4),
             "notes": notes,
         }
-    output.write(f"{folder}/summary.json", json.dumps(summary, indent=2).encode() + b"\n")
-    return MapResult(
+    result = MapResult(
         name, output.root / mask, output.root / folder, summary, notes, computed, parts, model.classes
     )
+    with output.open(_work_folder(name) / PLANT_TABLE) as file:
+        write_table(file, result.rows())
+    output.write(f"{folder}/summary.json", json.dumps(summary, indent=2).encode() + b"\n")
+    return result
+
+
+def finished_maps(output: OutputFolder) -> dict[str, Path]:
+    """By name, the table of each one's plants."""
+    home = output.root / "map"
+    names = (path.parent.relative_to(home).as_posix() for path in sorted(home.rglob("summary.json")))
+    tables = {name: _work_folder(name) / PLANT_TABLE for name in names}
+    return {name: output.root / table for name, table in tables.items() if output.has(table)}
+
+
+def _work_folder(name: str) -> Path:
+    from agrisim.learn.job import digest
+
+    return Path(WORK, "maps", digest([name]))
 
 
 def _notes(mosaic: Orthomosaic, ground: Ground) -> Iterator[str]:
@@ -159,7 +177,6 @@ def _segment(segmenter: Segmenter, parts: Parts, progress: Callable[[int, int], 
 
 def _rows(plants: np.ndarray, classes: Classes) -> list[list[Any]]:
     from agrisim.learn.plants import Plants
-    from agrisim.prediction.plant_table import plant_rows
 
     columns = (plants[name] for name in ("kind", "stem", "area", "confidence"))
     return plant_rows(Plants(np.zeros((0, 0), int), *columns), classes)

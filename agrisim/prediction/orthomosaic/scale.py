@@ -16,6 +16,18 @@ _MOST_ENLARGED, _MOST_SHRUNK = 4, 6
 _SLACK = 1.02  # A projection alone stretches a pixel a little.
 
 
+def suited_resolution(own: float, trained: float | None) -> tuple[float, list[str]]:
+    """The mm per pixel at which a model should see images of their `own`, and a warning if one is due."""
+    suited = trained or min(max(own, FINEST), COARSEST)
+    limit = trained * _TOLERATED if trained else COARSEST
+    coarse = (
+        f"at {own:.3g} mm per pixel it is too coarse for the model, which needs {limit:.2g} or less: "
+        "expect missed seedlings and wrong counts, and fly lower if you can"
+    )
+    # Enlarging it further would take hours, and show no plant.
+    return suited if own <= suited * _MOST_ENLARGED * _SLACK else own, [coarse] * (own > limit * _SLACK)
+
+
 @dataclass(frozen=True)
 class Scale:
     """A whole number of the map's pixels makes each unit, so windows of units are resampled alike."""
@@ -32,10 +44,8 @@ class Scale:
     def choose(cls, mm: np.ndarray, unit: int, trained: float | None, given: float | None = None) -> Self:
         """For pixels of this height and width, and a model that was `trained` at that resolution."""
         own = math.sqrt(mm.prod())
-        suited = trained or min(max(own, FINEST), COARSEST)
-        limit = trained * _TOLERATED if trained else COARSEST
-        # Enlarging it further would take hours, and show no plant.
-        wanted = given or (suited if own <= suited * _MOST_ENLARGED * _SLACK else own)
+        suited, notes = suited_resolution(own, trained)
+        wanted = given or suited
         if not 1 / _MOST_SHRUNK / _SLACK <= own / wanted <= _MOST_ENLARGED * _SLACK:
             raise AgrisimError(
                 f"at {own:.3g} mm per pixel, it cannot be resized to {wanted:.3g}: "
@@ -45,12 +55,8 @@ class Scale:
         if (np.abs(np.log(factors)) < math.log(_SLACK)).all():
             factors = np.ones(2)
         rows, columns = (max(1, round(unit * factor)) for factor in factors)
-        coarse = (
-            f"at {own:.3g} mm per pixel it is too coarse for the model, which needs {limit:.2g} or less: "
-            "expect missed seedlings and wrong counts, and fly lower if you can"
-        )
         working = own * math.sqrt(rows * columns) / unit
-        return cls(unit, (rows, columns), working, (coarse,) * (own > limit * _SLACK))
+        return cls(unit, (rows, columns), working, tuple(notes))
 
     def resized(self, pixels: np.ndarray) -> np.ndarray:
         """H×W×C of the map, from a unit's corner on. It is padded to whole units if it must be resampled."""

@@ -19,11 +19,11 @@ from agrisim.datasets.codec import decode_layer, encode_png
 from agrisim.errors import AgrisimError
 from agrisim.frame import Frame
 from agrisim.io.bag_storage import files_of
-from agrisim.io.bands import RGB
 from agrisim.io.cache import file_digest
 from agrisim.io.output import OutputFolder
 from agrisim.io.recordings import name_of, open_recording
 from agrisim.io.shots import Recording, Shot
+from agrisim.io.tables import encode_rows
 from agrisim.io.threads import map_in_threads
 from agrisim.io.video import write_video
 from agrisim.learn.devices import keep_freed_memory
@@ -33,7 +33,7 @@ from agrisim.learn.maps import Maps
 from agrisim.learn.model import Model
 from agrisim.learn.pictures import label_palette, picture_of
 from agrisim.learn.plants import plants_of
-from agrisim.prediction.plant_table import COLUMNS, encode_rows
+from agrisim.prediction.plant_table import COLUMNS
 from agrisim.prediction.video.files import RecordingFiles, frame_name
 from agrisim.prediction.video.ground import Ground
 from agrisim.prediction.video.overlay import annotated
@@ -92,7 +92,7 @@ def predict_recording(
     """
     options, name = options or VideoOptions(), name or name_of(path)
     recording, files = open_recording(path, options.topic), RecordingFiles(output, name)
-    _check_bands(model, recording)
+    recording.require(model.bands)
     contents = digest([file_digest(file) for file in files_of(path)])
     source = {"recording": contents, "every": options.every, "topic": options.topic}
     if earlier := files.earlier_result(source, options.overwrite):
@@ -114,15 +114,6 @@ def predict_recording(
     result = RecordingResult(name, frames, rows, roles["crop"], roles["weed"], notes)
     files.finish(source, asdict(result))
     return result
-
-
-def _check_bands(model: Model, recording: Recording) -> None:
-    for band in model.bands:
-        if band not in recording.bands and not (band in RGB and "rgb" in recording.bands):
-            raise AgrisimError(
-                f"{recording.path} has no {band} band, which the model needs: use a model of "
-                f"{'+'.join(recording.bands)}, or name a bag's bands with `topic=`, as in {band}=/camera"
-            )
 
 
 def _row(seen: Sighting, classes: Classes) -> list[Any]:
@@ -166,8 +157,7 @@ class _Job:
         return picture_of(Frame(shot.bands), self._recording.bands[0])
 
     def _mapped(self, shot: Shot) -> tuple[Shot, WorkingImage, Maps]:
-        colours = {band: shot.bands["rgb"][..., i] for i, band in enumerate(RGB) if "rgb" in shot.bands}
-        image = self._model.inputs.prepare(Frame(colours | shot.bands), self._options.mm_per_pixel)
+        image = self._model.inputs.prepare(shot.frame(), self._options.mm_per_pixel)
         return shot, image, self._model.maps(image)
 
     def _follow(self, shot: Shot, image: WorkingImage, maps: Maps) -> str:

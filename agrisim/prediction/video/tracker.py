@@ -3,19 +3,16 @@
 import itertools
 import math
 from collections import defaultdict, deque
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from agrisim.learn.plants import NO_PEAK, Plants
 from agrisim.prediction.video.ground import Ground, Keyframe, Place
 from agrisim.prediction.video.motion import Corners, moved, within
 from agrisim.prediction.video.tracks import Track, sightings_of
-
-if TYPE_CHECKING:
-    from agrisim.learn.plants import Plants
 
 # As shares of the frame's long side.
 _REACH = 0.02  # How far a seedling's stem may be from where it is expected.
@@ -23,7 +20,6 @@ _EDGE = 0.02  # Nearer to the edge than this, a plant may well be missed.
 _STEP = 0.02  # Less travel than this gives no new view.
 _REACH_PER_WIDTH = 0.5  # A large plant's stem is found less exactly, and its leaves have parallax.
 _LEAST_OVERLAP = 0.3  # IoU with the last frame that makes a match wherever the stems are.
-_LEAST_CONFIDENCE = 0.1  # Leaves without a stem of their own get no more.
 _REMEMBERED = 30  # Frames in which a new plant is taken to have been missed, if they showed its place.
 
 
@@ -37,7 +33,7 @@ class Tracker:
         self._last_ids, self._last_tracks = np.zeros((1, 1), np.float32), list[Track]()
         self._stop, self._stopped = np.zeros(2), 0
 
-    def add(self, frame: int, picture: np.ndarray, plants: "Plants") -> list[int]:
+    def add(self, frame: int, picture: np.ndarray, plants: Plants) -> list[int]:
         """Take the next frame's 8-bit RGB picture and plants, and give each plant's track's serial."""
         size = picture.shape[1], picture.shape[0]
         place = self.ground.place(Corners.of(picture, plants.ids))
@@ -71,7 +67,7 @@ class Tracker:
             track.stem, track.whole, track.rooted = (
                 anchored[i].copy(),
                 whole[i],
-                track.rooted or (rooted[i] and sighting.confidence > _LEAST_CONFIDENCE),
+                track.rooted or (rooted[i] and sighting.confidence > NO_PEAK),
             )
         self._held[place.keyframe] += tracks
         self._recent.append((place.keyframe, view, weight))
@@ -99,7 +95,7 @@ class Tracker:
                 for index in itertools.compress(new, within(then, size, _EDGE * max(size))):
                     tracks[index].miss(weight)
 
-    def _overlaps(self, known: list[Track], plants: "Plants", place: Place) -> np.ndarray:
+    def _overlaps(self, known: list[Track], plants: Plants, place: Place) -> np.ndarray:
         """The IoU of each track's pixels in the last frame with each plant's, where both frames see."""
         overlaps = np.zeros((len(known), len(plants)), np.float32)
         if not self._recent or self._recent[-1][0] not in place.views:
@@ -122,13 +118,13 @@ class Tracker:
         return overlaps
 
 
-def _clear_of_edges(plants: "Plants") -> np.ndarray:
+def _clear_of_edges(plants: Plants) -> np.ndarray:
     cut = np.concatenate([plants.ids[[0, -1]].ravel(), plants.ids[:, [0, -1]].ravel()])
     return ~np.isin(np.arange(1, len(plants) + 1), cut)
 
 
 def _match(
-    known: list[Track], expected: np.ndarray, plants: "Plants", whole: np.ndarray, overlaps: np.ndarray
+    known: list[Track], expected: np.ndarray, plants: Plants, whole: np.ndarray, overlaps: np.ndarray
 ) -> dict[int, Track]:
     """The track of each plant that has one, by the plant's row."""
     if not known or not len(plants):
