@@ -17,6 +17,7 @@ from agrisim.datasets.read.dataset import with_shared_classes
 from agrisim.errors import AgrisimError
 from agrisim.extras import require
 from agrisim.io.bags import Bag
+from agrisim.io.output import check_folder
 from agrisim.learn import evaluate as scoring
 from agrisim.learn.config import TrainingConfig
 from agrisim.learn.external import OnnxModel
@@ -292,6 +293,7 @@ def predict(
     of_maps = _given(cell=cell, threshold=threshold, resolution=resolution)
     mapping, extras = MapOptions(**of_maps, overwrite=overwrite), extras_of(instances, confidence)
     video = VideoOptions(1 if every is None else every, topic, mm_per_pixel, overwrite)
+    check_folder(Path(out), "predict")
     source = images if isinstance(images, Dataset) else Path(images).expanduser()
     material_with = material_at(source, Path(out), topic, True if of_maps else False if extras else None)
     choice = open_model(model, material_with, crop, bands, device)

@@ -230,7 +230,7 @@ def predict(
         reporter=_reporter(),
     )
     if done.skipped:
-        say(*done.skipped[:_MOST_NAMED], f"{counted(len(done.skipped), 'damaged file')} skipped")
+        say(*done.skipped[:_MOST_NAMED], f"{counted(len(done.skipped), 'file')} skipped")
     kept = f" ({done.kept:,} from an earlier run)" * bool(done.kept)
     if photos := len(done.masks) - len(done.maps):
         print(f"{counted(photos, 'mask')}{kept} in {out / 'mask'}, overlays in {out / 'overlay'}")

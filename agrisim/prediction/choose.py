@@ -126,14 +126,15 @@ def _builtin_model(
 def _best_bands(material_with: MaterialWith) -> tuple[str, ...]:
     """The first of `BANDS` that most images have. RGB alone is what the model has seen most of."""
 
-    def images(bands: tuple[str, ...]) -> int:
+    def images(bands: tuple[str, ...]) -> tuple[int, int]:
         try:
             found = material_with(bands)
         except AgrisimError:
-            return 0
+            return 0, 0
         # A folder of one narrow band passes for grey photos, unless that band is asked for.
         narrow = any(photo.image.parent.name.casefold() in ("red", "nir") for photo in found.photos[:1])
-        return 0 if narrow and "rgb" in bands else len(found)
+        named = sum(recording.bands == bands for recording in found.recordings.values())  # By `topic=`.
+        return 0 if narrow and "rgb" in bands else len(found), named
 
     return max(BANDS, key=images)
 
@@ -157,7 +158,7 @@ def _suited_inputs(
     untagged = material and (material.recordings or not all(places))
     seen = list(material.frames(scale.PHOTOS)) if material and untagged else []
     if not seen:
-        reason = f"which suits images of {native:.3g}" if native else "its usual size"
+        reason = f"which suits images of {native:.3g} mm" if native else "its usual size"
         return replace(inputs, mm_per_pixel=suited), reason, notes
     side = scale.best_long_side(model, [frame for _, frame in seen])
     if given and not tagged:  # So that photos of other sizes are matched on the ground.

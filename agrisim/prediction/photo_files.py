@@ -109,7 +109,8 @@ class PhotoFiles:
     def write_shared(self) -> int:
         """The files that cover every finished result of the folder. Returns how many plants they list."""
         classes, maps = self._model.classes, finished_maps(self.output)
-        photos = (entry for entry in self._sources if entry["name"] not in maps)
+        replaced = {f"mask/{name}.tif" for name in maps}
+        photos = (entry for entry in self._sources if entry["mask"] not in replaced)
         rows = chain(
             ([entry["name"], *row] for entry in photos for row in entry.get("plants", ())),
             recorded_plants(self.output),

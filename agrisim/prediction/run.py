@@ -9,6 +9,7 @@ from agrisim.learn.resolutions import Resolutions
 from agrisim.prediction.choose import Choice, Say
 from agrisim.prediction.material import Material
 from agrisim.prediction.orthomosaic import MapOptions, predict_orthomosaic
+from agrisim.prediction.orthomosaic.run import finished_maps
 from agrisim.prediction.photos import Predictions, predicting, write_photos
 from agrisim.prediction.video.run import VideoOptions, predict_recording
 from agrisim.wording import counted
@@ -42,7 +43,7 @@ def predict_all(
     def one(title: str) -> Iterator[Callable[[int, int], None]]:
         """Shows its progress, and skips it if it is damaged."""
         with ExitStack() as stack:
-            bars = []
+            bars: list[Callable[[int, float | None], None]] = []
 
             def progress(done: int, total: int) -> None:
                 if not bars:
@@ -56,7 +57,8 @@ def predict_all(
 
     samples = None if only_maps else photos
     with predicting(model, samples, out, mm_per_pixel, overwrite, extras, result) as files:
-        for sample in material.maps:
+        mapped = finished_maps(files.output)
+        for sample in (sample for sample in material.maps if sample.name not in mapped):
             files.earlier_mask(sample, overwrite)  # Refuses to replace another photo's.
         if photos:
             scale = Resolutions(photos, mm_per_pixel).describe(model.inputs)

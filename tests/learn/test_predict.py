@@ -61,7 +61,7 @@ def test_one_damaged_photo_ends_no_run(agrisim, model, data, tmp_path, content):
     path.write_bytes(path.read_bytes()[:300] if content is None else content)
     result = agrisim("predict", model, data, "--out", tmp_path / "out")
     assert "000001.png" in result.stderr
-    assert "1 damaged file skipped" in result.stderr
+    assert "1 file skipped" in result.stderr
     assert sorted(path.stem for path in (tmp_path / "out/mask").iterdir()) == ["000000", "000002"]
     assert json.loads(agrisim("evaluate", model, data, "--json").stdout)["images"] == 2
     assert "000001.png" in agrisim("train", data, "--steps 1 --out", tmp_path / "model").stderr

@@ -14,8 +14,10 @@ from rosbags.typesys import Stores, get_typestore
 
 import agrisim as ag
 from agrisim.datasets.read import find_images
+from agrisim.io.marker import read_marker
 from agrisim.io.video import write_video
 from agrisim.learn import scale
+from agrisim.learn.builtin import builtin
 from agrisim.prediction import material
 from agrisim.prediction.choose import choose_model
 
@@ -57,16 +59,17 @@ def film(path, rgb):
     return path
 
 
-def bag(path, rgb):
+def bag(path, rgb, topics=("/camera",)):
     store = get_typestore(Stores.ROS2_JAZZY)
     with rosbag2.Writer(path, version=9) as writer:
-        connection = writer.add_connection("/camera", "sensor_msgs/msg/Image", typestore=store)
+        connections = [writer.add_connection(t, "sensor_msgs/msg/Image", typestore=store) for t in topics]
         for second, view in enumerate(views(rgb)):
-            header = store.types["std_msgs/msg/Header"](
-                store.types["builtin_interfaces/msg/Time"](second, 0), ""
-            )
-            image = store.types[connection.msgtype](header, 160, 320, "rgb8", 0, 960, view.ravel())
-            writer.write(connection, second * 10**9, store.serialize_cdr(image, connection.msgtype))
+            stamp = store.types["builtin_interfaces/msg/Time"](second, 0)
+            header = store.types["std_msgs/msg/Header"](stamp, "")
+            layouts = ("rgb8", 0, 960, view.ravel()), ("mono8", 0, 320, view[..., 1].flatten())
+            for connection, layout in zip(connections, layouts, strict=False):
+                image = store.types[connection.msgtype](header, 160, 320, *layout)
+                writer.write(connection, second * 10**9, store.serialize_cdr(image, connection.msgtype))
 
 
 def geotiff(path, pixels, mm=2):
@@ -94,7 +97,7 @@ def test_a_mixed_folder_gives_one_table_that_later_runs_keep(agrisim, ground, si
     geotiff(folder / "=field.tif", ground)
     (folder / "broken.mp4").write_bytes(b"nothing")
     run = agrisim("predict builtin", folder, "--crop beet --every 2 --cell 0.25 --out", out)
-    assert "1 damaged file skipped" in run.stderr and "1 file other than" in run.stderr
+    assert "1 file skipped" in run.stderr and "1 file other than" in run.stderr
     assert "in 2 frames" in run.stdout and "to spray" in run.stdout
     first = listed(out)
     assert set(first) == {"a", "day 1/row/", "run/", "'=field"}
@@ -105,6 +108,15 @@ def test_a_mixed_folder_gives_one_table_that_later_runs_keep(agrisim, ground, si
     again = ag.predict("builtin", folder, out, every=2, cell=1, **BEET)
     assert (again.kept, [r.kept for r in again.recordings], again.maps[0].computed) == (1, [True] * 2, 0)
     assert (again.plants, again.maps[0].summary["cell"], len(sizes)) == (done.plants, 1, 1)
+
+
+def test_builtin_takes_the_bands_that_the_topics_name(ground, sizes, tmp_path):
+    bag(tmp_path / "run", ground, ("/colour", "/grey"))
+    ag.predict("builtin", tmp_path / "run", tmp_path / "out", topic="rgb=/colour,nir=/grey", every=4, **BEET)
+    assert (
+        read_marker(tmp_path / "out").settings["model"]
+        == builtin().model("sugar_beet", ("rgb", "nir")).digest()
+    )
 
 
 def test_a_map_leaves_the_size_for_later_photos_open(ground, sizes, tmp_path):

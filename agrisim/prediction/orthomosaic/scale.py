@@ -21,7 +21,7 @@ def suited_resolution(own: float, trained: float | None) -> tuple[float, list[st
     suited = trained or min(max(own, FINEST), COARSEST)
     limit = trained * _TOLERATED if trained else COARSEST
     coarse = (
-        f"at {own:.3g} mm per pixel it is too coarse for the model, which needs {limit:.2g} or less: "
+        f"{own:.3g} mm per pixel is too coarse for the model, which needs {limit:.2g} or less: "
         "expect missed seedlings and wrong counts, and fly lower if you can"
     )
     # Enlarging it further would take hours, and show no plant.
