@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agrisim.api import Reporter, evaluate, predict, train
+    from agrisim.auto_api import auto
     from agrisim.batch.runner import render_dataset
     from agrisim.classes import Classes
     from agrisim.datasets.read import Dataset, open_dataset
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from agrisim.frame import Frame
     from agrisim.learn.config import TrainingConfig
     from agrisim.learn.model import Model
+    from agrisim.learn.plants import Plants
     from agrisim.recipe import Recipe
     from agrisim.recipe.camera import Camera
     from agrisim.recipe.settings import Equipment, Lamps, Sensor, Soil, Sun
@@ -31,6 +33,7 @@ __all__ = [
     "Lamps",
     "Material",
     "Model",
+    "Plants",
     "Recipe",
     "Renderer",
     "Reporter",
@@ -39,6 +42,7 @@ __all__ = [
     "Soil",
     "Sun",
     "TrainingConfig",
+    "auto",
     "evaluate",
     "export_gltf",
     "open_dataset",
@@ -50,6 +54,8 @@ __all__ = [
 # Imported on first use, so that the command line starts at once and training needs no OpenGL.
 _HOMES = {
     "AgrisimError": "errors",
+    "auto": "auto_api",
+    "Plants": "learn.plants",
     "export_gltf": "render.gltf",
     "render_dataset": "batch.runner",
     "Camera": "recipe.camera",

@@ -6,14 +6,18 @@ FOLDER holds each field's `train/` and `test/`. Without `--test`, only `train/` 
 can be tuned: whole if the method uses no real label, otherwise its last third, which is then held back.
 Renders, models and scores are kept under `--work` by their content, so the same command again resumes.
 
-    real      The default network on the field's labelled frames.
+    real      ConvNeXt, from ImageNet weights, on the field's labelled frames.
     rendered  On a preset's frames with the field's crop, and nothing else chosen for the field.
     mixed     `rendered`, then fine-tuned on the field's labelled frames.
+    train     `agrisim train` as it stands: the built-in model, fine-tuned on the field's labelled frames.
+    builtin   The built-in model for the field's crop.
+    auto      `agrisim auto` on the field's photos, with `--labels` none, all, or so many as it asks for.
 """
 
 import argparse
 import json
 import os
+import shutil
 import statistics
 import time
 from dataclasses import dataclass, replace
@@ -23,9 +27,12 @@ import numpy as np
 from pydantic import TypeAdapter
 
 import agrisim as ag
+from agrisim.automatic.method import Method
+from agrisim.automatic.run import Outcome
 from agrisim.batch.job import generator_version
 from agrisim.cli.progress import step_progress
 from agrisim.datasets.codec import encode_png
+from agrisim.learn.builtin import builtin as built_in
 from agrisim.learn.devices import choose_device
 from agrisim.learn.inputs import Inputs, resize
 from agrisim.learn.job import digest
@@ -34,6 +41,7 @@ from agrisim.learn.pictures import brightened, overlay, picture_of
 from agrisim.learn.plan import plan_training
 from agrisim.learn.tables import figure, print_table
 from agrisim.learn.train import train
+from agrisim.prediction.choose import choose_model
 
 REFERENCES = Path(__file__).with_name("fields.json")
 
@@ -55,11 +63,20 @@ FIELDS = {
 }
 
 
-def fit(data: ag.Dataset, field: Field, options: argparse.Namespace, init: Path | None = None) -> Path:
+def settings(assignments: list[str]) -> dict:
+    return {key: json.loads(value) for key, value in (text.split("=", 1) for text in assignments)}
+
+
+def fit(
+    data: ag.Dataset,
+    field: Field,
+    options: argparse.Namespace,
+    init: Path | None = None,
+    network: str = "convnext",
+) -> Path:
     """The folder of the model that these frames and options give."""
-    changes = {key: json.loads(value) for key, value in (text.split("=", 1) for text in options.train)}
     adapter = TypeAdapter(ag.TrainingConfig)
-    config = adapter.validate_python(adapter.dump_python(ag.TrainingConfig()) | changes)
+    config = adapter.validate_python(adapter.dump_python(ag.TrainingConfig()) | settings(options.train))
     job, _ = plan_training(
         [data],
         field.bands,
@@ -70,7 +87,7 @@ def fit(data: ag.Dataset, field: Field, options: argparse.Namespace, init: Path 
         options.long_side or (init and Inputs.suited_to(data, (), config).long_side),
         loose_labels=options.loose_labels and data.synthetic,
         init=init,
-        network=options.network,
+        network=None if init else options.network or network,
     )
     out = options.work / "models" / job.key
     with step_progress(f"Training on {data.name}", job.total_steps) as progress:
@@ -100,8 +117,64 @@ def mixed(labelled: ag.Dataset, field: Field, options: argparse.Namespace) -> Pa
     return fit(labelled, field, options, init=options.init or rendered(labelled, field, options))
 
 
-METHODS = {"real": real, "rendered": rendered, "mixed": mixed}
-WITHOUT_LABELS = {"rendered"}
+def from_builtin(labelled: ag.Dataset, field: Field, options: argparse.Namespace) -> Path:
+    return fit(labelled, field, options, network="builtin")
+
+
+def builtin(labelled: ag.Dataset, field: Field, options: argparse.Namespace) -> Path:
+    """At the scale that it chooses for the training photos."""
+    model = choose_model("builtin", lambda _: labelled.samples, crop=field.crop, bands=field.bands)
+    out = options.work / "models" / digest([model.digest(), repr(model.inputs)])
+    model.save(out)
+    return out
+
+
+def auto(labelled: ag.Dataset, field: Field, options: argparse.Namespace) -> Path:
+    method = Method(**settings(options.method_setting))
+
+    def run(names: list[str]) -> Outcome:
+        facts = [labelled.identity(tuple(field.bands.split(","))), names, repr(method), options.seed]
+        home = options.work / "auto" / digest([*facts, options.loose_labels, built_in().facts["key"]])
+        for sample in labelled.samples:
+            for file in [*sample.bands.values(), *[sample.annotation.file] * (sample.name in names)]:
+                (home / "photos" / file.parent.name).mkdir(parents=True, exist_ok=True)
+                shutil.copy(file, home / "photos" / file.parent.name)
+        return ag.auto(
+            home / "photos",
+            home / "out",
+            crop=field.crop,
+            loose_labels=options.loose_labels,
+            seed=options.seed,
+            device=options.device,
+            method=method,
+        )
+
+    if options.labels == "all":
+        done = run([sample.name for sample in labelled.samples])
+    else:
+        done = run([])
+        if options.labels != "none":
+            done = run(done.review.worth_labelling[: int(options.labels)])
+    print(f"  {done.review.verdict.level}, estimate {done.review.verdict.estimate:.0f}: {done.report}")
+    return done.folder / "model"
+
+
+METHODS = {
+    "real": real,
+    "rendered": rendered,
+    "mixed": mixed,
+    "train": from_builtin,
+    "builtin": builtin,
+    "auto": auto,
+}
+
+
+def uses_labels(options: argparse.Namespace) -> bool:
+    return (
+        options.labels != "none"
+        if options.method == "auto"
+        else options.method not in ("rendered", "builtin")
+    )
 
 
 def frames_of(name: str, options: argparse.Namespace) -> tuple[ag.Dataset, ag.Dataset]:
@@ -109,16 +182,16 @@ def frames_of(name: str, options: argparse.Namespace) -> tuple[ag.Dataset, ag.Da
     frames = all_for_training(ag.open_dataset(options.real / name / "train"))
     if options.test:
         return frames, ag.open_dataset(options.real / name / "test")
-    if options.method in WITHOUT_LABELS:
+    if not uses_labels(options):
         return frames, frames
     cut = len(frames) * 2 // 3
     return frames.keep(frames.samples[:cut]), frames.keep(frames.samples[cut:])
 
 
-def score(model: Path, frames: ag.Dataset, field: Field) -> dict:
+def score(model: Path, frames: ag.Dataset, field: Field, tuning: bool) -> dict:
     path = model / f"scores-{digest([frames.identity(tuple(field.bands.split(',')))])}.json"
     if not path.exists():
-        path.write_text(json.dumps(ag.evaluate(model, frames, split="all"), indent=1))
+        path.write_text(json.dumps(ag.evaluate(model, frames, split="all", allow_seen=tuning), indent=1))
     return json.loads(path.read_text())
 
 
@@ -134,6 +207,13 @@ def save_overlays(model: ag.Model, frames: ag.Dataset, out: Path) -> None:
         (out / f"{Path(sample.name).name}.png").write_bytes(encode_png(row))
 
 
+def details(scores: dict) -> list[str]:
+    """Weeds found by size, and the stems' F1 where the field has them marked."""
+    found = [f"{size} {figure(share['percent'])}" for size, share in scores["weeds_found"].items()]
+    stems = [f"{part} {figure(scores['stems'][part]['f1'])}" for part in ("all", "crop") if "stems" in scores]
+    return ["| weeds found:", *found, *(["| stem F1:", *stems] if stems else [])]
+
+
 def main(options: argparse.Namespace) -> None:
     references = json.loads(REFERENCES.read_text()) if REFERENCES.exists() else {}
     rows, shares, headlines = [], [], []
@@ -142,7 +222,8 @@ def main(options: argparse.Namespace) -> None:
         labelled, scored = frames_of(name, options)
         path = METHODS[options.method](labelled, field, options)
         model, cpu = ag.Model.load(weights_path(path)), time.process_time() - start
-        iou = score(path, scored, field)["pooled"]["iou"]
+        scores = score(path, scored, field, not options.test)
+        iou = scores["pooled"]["iou"]
         if options.overlays:
             save_overlays(model, scored, options.overlays / name)
         if options.save_references:
@@ -152,7 +233,7 @@ def main(options: argparse.Namespace) -> None:
         shares.append(100 * headlines[-1] / references[name][field.headline] if name in references else None)
         cells = [*(iou[key] for key in ("crop", "weed", field.headline)), shares[-1]]
         rows.append([name, *map(figure, cells), f"{model.training.seconds:.0f}", f"{cpu:.0f}", path.name])
-        print(*rows[-1], flush=True)
+        print(*rows[-1], *details(scores), flush=True)
     share = None if None in shares else statistics.fmean(shares)
     rows.append(["mean", "", "", figure(statistics.fmean(headlines)), figure(share), "", "", ""])
     print(f"{options.method}: pooled IoU in percent on {'test' if options.test else 'train'} frames")
@@ -177,6 +258,10 @@ if __name__ == "__main__":
     add("--long-side", type=int)
     add("--loose-labels", action="store_true")
     add("--train", action="append", default=[], metavar="KEY=JSON", help="a setting of TrainingConfig")
+    add("--labels", default="none", choices=["none", "1", "2", "3", "all"], help="for `auto`")
+    add(
+        "--auto", dest="method_setting", action="append", default=[], metavar="KEY=JSON", help="of its Method"
+    )
     add("--preset", default="default", help="or a recipe's file")
     add("--keep-crop", action="store_true", help="leave the preset's own crop")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of the recipe")

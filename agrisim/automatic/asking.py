@@ -10,7 +10,9 @@ _ROUNDS = 5
 _ENOUGH = 8.0  # Patches of one kind, after which more of them teach little.
 
 
-def worth_labelling(patches: PlantPatches, first: Tensor, agreed: Tensor, done: list[int], count: int) -> list[int]:
+def worth_labelling(
+    patches: PlantPatches, first: Tensor, agreed: Tensor, done: list[int], count: int
+) -> list[int]:
     """The photos that together show the most kinds of leaf, the common and the doubtful ones first."""
     if not len(patches):
         return []

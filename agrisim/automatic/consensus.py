@@ -11,7 +11,7 @@ from torch import Tensor
 from agrisim.automatic.patches import PlantPatches
 
 # Rounds, stiffness, balance. A stiff fit follows only the broad differences between species, and so cannot
-# learn the mistakes. More rounds would let the commoner class swallow the other. A supple fit then adds detail.
+# learn the mistakes. More rounds would let the commoner class swallow the other. A supple fit adds detail.
 _COARSE, _FINE = (7, 3.0, 1.0), (2, 0.2, 0.5)
 _FIRST_BELIEF = 0.2  # Its weight in every round, which keeps the rounds from drifting.
 _COMMONNESS = 0.85  # How far the commoner class gets the benefit of the doubt.
@@ -20,6 +20,7 @@ _NEIGHBOURS = 0.8  # Patches.
 _STRIPS = 32
 _ROW_EVIDENCE = 0.15  # Nats for each crop patch, below which the rows have no fixed place.
 _ROW_WEIGHT, _ROW_WEIGHT_AT_LAST = 2.0, 0.6
+_RAREST = 0.03  # The share of a class below which there is nothing to compare.
 SURE = 6.0
 
 
@@ -29,6 +30,9 @@ def consensus(patches: PlantPatches, first: Tensor, known: Tensor, rows: bool = 
     # A few labelled photos count as much as all the others.
     boost = (patches.cover[~labelled].sum() / patches.cover[labelled].sum().clamp(min=1)).clamp(1, 10)
     weight = patches.cover * torch.where(labelled, boost, 1)
+    crop = weight @ _chance(torch.where(labelled, SURE * known, first)) / weight.sum()
+    if not _RAREST < crop < 1 - _RAREST:  # The rounds would find two classes even within one species.
+        return first
 
     def off_row(belief: Tensor) -> Tensor:
         return _off_row(patches, _chance(belief)) if rows else torch.zeros_like(belief)
@@ -52,7 +56,7 @@ def _chance(belief: Tensor) -> Tensor:
 
 
 def _by_likeness(look: Tensor, chance: Tensor, weight: Tensor, stiffness: float, balance: float) -> Tensor:
-    """A ridge regression from the patches' looks to their chances. At a `balance` of 1, classes weigh alike."""
+    """A ridge regression from the patches' looks to their chances. A `balance` of 1 weighs classes alike."""
     share = (weight @ chance / weight.sum()).clamp(0.02, 0.98)
     counted = weight * (chance / share + (1 - chance) / (1 - share)) ** balance
     counted /= counted.sum()

@@ -56,7 +56,10 @@ class Dino:
         levels = (image.normalised() @ self._colours.T / GAIN + 1) * _MEAN_LEVEL
         levels = resize(levels, (columns * _PATCH, rows * _PATCH)).clip(0, 1)
         x = torch.from_numpy((levels - _IMAGENET[0]) / _IMAGENET[1]).permute(2, 0, 1)
-        features, needed = torch.zeros(rows, columns, self._net.embed_dim), patch_means(wanted, (rows, columns))
+        features, needed = (
+            torch.zeros(rows, columns, self._net.embed_dim),
+            patch_means(wanted, (rows, columns)),
+        )
         for top, bottom in _spans(rows):
             for left, right in _spans(columns):
                 if needed[top:bottom, left:right].any():
@@ -84,4 +87,6 @@ def patch_means(values: np.ndarray, patches: tuple[int, ...]) -> np.ndarray:
 
 
 def _spans(patches: int) -> list[tuple[int, int]]:
-    return list(pairwise(np.linspace(0, patches, math.ceil(patches / _TILE) + 1).round().astype(int).tolist()))
+    return list(
+        pairwise(np.linspace(0, patches, math.ceil(patches / _TILE) + 1).round().astype(int).tolist())
+    )

@@ -35,7 +35,9 @@ class PlantPatches:
         if len(self.look) > 1:
             self.look -= self.look.mean(0)
             self.look /= self.look.std().clamp(min=1e-6)
-        own = self.by_photo(self.look * self.cover[:, None]) / (self.by_photo(self.cover)[:, None] + _FEW_PATCHES)
+        own = self.by_photo(self.look * self.cover[:, None]) / (
+            self.by_photo(self.cover)[:, None] + _FEW_PATCHES
+        )
         self.look -= _OWN_LOOK * own[self.photo]
 
     def __len__(self) -> int:

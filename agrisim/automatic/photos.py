@@ -8,10 +8,12 @@ from agrisim.classes import Classes
 from agrisim.datasets.read import Dataset, open_dataset
 from agrisim.datasets.read.listing import find_listings
 from agrisim.errors import AgrisimError
+from agrisim.fit.photos import load_album
 from agrisim.learn.photos import open_photos
 from agrisim.wording import counted
 
 FEWEST = 3
+_TRIED = 4
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,11 @@ def labels_in(folder: Path, classes: str | Classes | None) -> Dataset | None:
 
 
 def field_photos(
-    folder: Path, bands: tuple[str, ...], labels: Dataset | None, mm_per_pixel: float | None, say: Callable[..., None]
+    folder: Path,
+    bands: tuple[str, ...],
+    labels: Dataset | None,
+    mm_per_pixel: float | None,
+    say: Callable[..., None],
 ) -> FieldPhotos:
     photos = open_photos(folder, bands, say, mm_per_pixel)
     if len(photos) < FEWEST:
@@ -42,6 +48,7 @@ def field_photos(
             f"{folder} holds {counted(len(photos), 'photo')}: `auto` needs at least {FEWEST}, and does best "
             "with 20 or more (`agrisim predict builtin` takes any number)"
         )
+    load_album(photos.spread(_TRIED).samples, bands)  # What the fit would refuse is refused before any work.
     annotations = {sample.image.resolve(): sample.annotation for sample in labels.samples} if labels else {}
     pairs = [(sample, annotations.get(sample.image.resolve())) for sample in photos.samples]
     labelled = photos.keep([replace(sample, annotation=own) for sample, own in pairs if own])

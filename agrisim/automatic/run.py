@@ -10,8 +10,8 @@ import torch
 
 from agrisim.automatic.method import Method
 from agrisim.automatic.photos import FieldPhotos
-from agrisim.automatic.report import REPORT, write_report
-from agrisim.automatic.review import REVIEW, Review, review
+from agrisim.automatic.report import REPORT, render_report
+from agrisim.automatic.review import REVIEW, Review, look_over, resemblance, review
 from agrisim.automatic.stages import WORK, Stages, Tick
 from agrisim.fit.fitting import RECIPE
 from agrisim.io.cache import file_digest
@@ -26,7 +26,7 @@ from agrisim.prediction.photo_files import COCO_FILE
 from agrisim.recipe.yamlfile import is_file_name
 from agrisim.wording import counted
 
-MODEL, PREDICTIONS = "model", "predictions"
+MODEL, PHOTOS, PREDICTIONS = "model", "photos", "predictions"
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,10 @@ class _Percent:
 
     def __init__(self, costs: dict[str, float], show: Callable[[int], None]) -> None:
         total, starts = sum(costs.values()), itertools.accumulate(costs.values(), initial=0.0)
-        self._spans = {name: (start / total, cost / total) for (name, cost), start in zip(costs.items(), starts, strict=False)}
+        self._spans = {
+            name: (start / total, cost / total)
+            for (name, cost), start in zip(costs.items(), starts, strict=False)
+        }
         self._show, self._shown = show, 0
 
     def of(self, stage: str) -> Tick:
@@ -80,10 +83,11 @@ def run(
     loose_labels: bool,
     device: torch.device,
     overwrite: bool,
+    keep_photos: bool,
     say: Callable[..., None],
     show: Callable[[int], None],
 ) -> Outcome:
-    """`show` hears each percent that is done."""
+    """`show` hears each percent that is done. `keep_photos` copies them, if they are frames or tiles."""
     settings = {
         "photos": photos.everything.identity(photos.bands),
         "labels": photos.labelled.identity(photos.bands),
@@ -96,18 +100,28 @@ def run(
     }
     origin = unlabelled_origin(photos.everything) | photos.labelled.origin
     with claim_folder(out, "auto", settings, origin=origin, overwrite=overwrite) as output:
+        used = f"using the labels of {len(photos.labelled):,}" if photos.labelled else "using no labels"
+        say(f"{counted(len(photos.everything), 'photo')} of {crop} in {'+'.join(photos.bands)}, {used}")
         if not (output.has(REPORT) and output.has(f"{MODEL}/model.safetensors") and output.has(REVIEW)):
-            _work(Stages(photos, crop, output, method, seed, loose_labels, device), say, show)
+            if keep_photos:
+                shutil.rmtree(out / PHOTOS, ignore_errors=True)
+                for band in filter(Path.is_dir, photos.everything.root.glob("[!.]*")):
+                    shutil.copytree(band, out / PHOTOS / band.name)
+            if not output.has(f"{WORK}/started"):  # What other settings left there would pass for this run's.
+                shutil.rmtree(out / WORK, ignore_errors=True)
+                output.write(f"{WORK}/started", b"")
+            _work(Stages(photos, crop, output, method, seed, loose_labels, device), show)
         shutil.rmtree(out / WORK, ignore_errors=True)
         return Outcome(Model.load(out / MODEL, device), Review.load(out / REVIEW), out)
 
 
-def _work(stages: Stages, say: Callable[..., None], show: Callable[[int], None]) -> None:
+def _work(stages: Stages, show: Callable[[int], None]) -> None:
     photos, method, out = stages.photos, stages.method, stages.output.root
     labelled, unlabelled = len(photos.labelled), len(photos.unlabelled)
     costs = {  # In training steps.
         "crop": 1.3 * method.steps_for_a_new_crop * (stages.crop not in builtin().crops),
-        "labels": bool(labelled) * (method.steps_on_labels if unlabelled > labelled else method.steps_on_all_labels),
+        "labels": bool(labelled)
+        * (method.steps_on_labels if unlabelled > labelled else method.steps_on_all_labels),
         "study": 12 * min(len(photos.everything), method.most_photos),
         "fit": 130,
         "field": bool(unlabelled) * 1.2 * method.steps,
@@ -121,9 +135,9 @@ def _work(stages: Stages, say: Callable[..., None], show: Callable[[int], None])
     best, side = stages.sides(model)
     native = photos.everything.mm_per_pixel
     working_mm = native and native * photos.everything.long_side / side
-    model = first = replace(model, inputs=replace(model.inputs, long_side=side, mm_per_pixel=working_mm))
+    model = replace(model, inputs=replace(model.inputs, long_side=side, mm_per_pixel=working_mm))
     studied = stages.studied_photos(side)
-    say(f"Studying {counted(len(studied), 'photo')} at a long side of {side} pixels")
+    looks_like = resemblance(photos.everything, model, best)
     if labelled:
         model, best = stages.on_labels(model, percent.of("labels")), side
     zooms = [0.75 * best / side, best / side, 1.0 if best < 0.9 * side else 1.25]
@@ -139,9 +153,19 @@ def _work(stages: Stages, say: Callable[..., None], show: Callable[[int], None])
     samples, tick = photos.everything.samples, percent.of("predict")
     given = photos.everything.given_mm_per_pixel
     predicting.predict(
-        model, samples, out / PREDICTIONS, given, True, lambda done: tick(done / len(samples)), instances="coco"
+        model,
+        samples,
+        out / PREDICTIONS,
+        given,
+        True,
+        lambda done: tick(done / len(samples)),
+        instances="coco",
     )
-    checked, views = review(model, first, stages.crop, photos, studied, found, fitted)
-    checked.save(stages.output)
-    write_report(checked, views, stages.output)
+    names = {sample.name for sample in studied.samples}
+    others = studied.keep([sample for sample in samples if sample.name not in names]).spread(len(studied))
+    checked = review(
+        stages.crop, look_over(model, studied, others), found.findings, looks_like, fitted, labelled
+    )
+    stages.output.write(REVIEW, checked.encode())
+    stages.output.write(REPORT, render_report(checked, out / PREDICTIONS / "overlay"))
     percent.of("report")(1)

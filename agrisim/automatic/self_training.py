@@ -59,5 +59,7 @@ def going_on_from(
     """A run on those of the sources that have frames, each filling its share of the batches."""
     feeds = tuple(Feed(source, share) for source, share in shares if source and share)
     frames = sum(len(feed.source) for feed in feeds)
-    config = fine_tuning(replace(TrainingConfig.preset("quick"), network=start.network).for_frames(frames, steps))
+    config = fine_tuning(
+        replace(TrainingConfig.preset("quick"), network=start.network).for_frames(frames, steps)
+    )
     return Job(feeds, inputs, config, seed, loose_labels, init=start)

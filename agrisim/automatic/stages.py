@@ -21,6 +21,7 @@ from agrisim.learn import scale
 from agrisim.learn.builtin import builtin
 from agrisim.learn.inputs import FrameSource, Inputs
 from agrisim.learn.job import Job
+from agrisim.learn.loose import loosen
 from agrisim.learn.model import Model
 from agrisim.learn.train import train_stages
 from agrisim.origin import Origin
@@ -58,8 +59,9 @@ class Stages:
 
     def _trained(self, job: Job, name: str, tick: Tick) -> Model:
         path = self.output.root / WORK / f"{name}.safetensors"
-        path.parent.mkdir(exist_ok=True)
-        return train_stages(job, lambda _: path, self.device, lambda done, _: tick(done / job.total_steps), True)
+        return train_stages(
+            job, lambda _: path, self.device, lambda done, _: tick(done / job.total_steps), True
+        )
 
     def knowing_the_crop(self, tick: Tick) -> Model:
         """The built-in model, which first learns a crop that it does not know from rendered frames."""
@@ -67,13 +69,19 @@ class Stages:
         model = builtin().model(self.crop if known else None, self.photos.bands, self.device)
         if known:
             return model
-        frames = RenderedFrames(Recipe.preset("default").with_crop(self.crop), _FRAMES_OF_A_NEW_CROP, self.seed)
+        frames = RenderedFrames(
+            Recipe.preset("default").with_crop(self.crop), _FRAMES_OF_A_NEW_CROP, self.seed
+        )
         job = going_on_from(model, model.inputs, [(frames, 1)], self.method.steps_for_a_new_crop, self.seed)
-        return self._trained(replace(job, config=job.config.for_rendered(model.inputs.long_side)), "crop", tick)
+        return self._trained(
+            replace(job, config=job.config.for_rendered(model.inputs.long_side)), "crop", tick
+        )
 
     def sides(self, model: Model) -> tuple[int, int]:
         """The long side at which the model sees the photos best, and that at which it will learn them."""
-        some = [sample.load_bands(model.bands) for sample in self.photos.everything.spread(scale.PHOTOS).samples]
+        some = [
+            sample.load_bands(model.bands) for sample in self.photos.everything.spread(scale.PHOTOS).samples
+        ]
         share = scale.leaf_share(model, some) if self.method.leaf_scale else None
         return scale.side_for(share, some), scale.side_for(share, some, _WIDEST_LEAF)
 
@@ -81,7 +89,9 @@ class Stages:
         """As many as time allows, evenly spread, with the labelled ones last."""
         most = min(self.method.most_photos, max(4, round(self.method.most_pixels / (0.75 * long_side**2))))
         labelled = self.photos.labelled.spread(most // 2 if len(self.photos.unlabelled) else most)
-        return labelled.keep([*self.photos.unlabelled.spread(most - len(labelled)).samples, *labelled.samples])
+        return labelled.keep(
+            [*self.photos.unlabelled.spread(most - len(labelled)).samples, *labelled.samples]
+        )
 
     def on_labels(self, model: Model, tick: Tick) -> Model:
         few = len(self.photos.unlabelled) > len(self.photos.labelled)
@@ -127,14 +137,18 @@ class Stages:
         return Fitted(Recipe.load(root / RECIPE), *json.loads((root / name).read_bytes()))
 
     def self_trained(self, model: Model, photos: Dataset, found: Study, fitted: Fitted, tick: Tick) -> Model:
-        """Rendered frames keep the model true to exact outlines and stems, and to weeds that are rare here."""
+        """Rendered frames keep the model true to outlines and stems, and to weeds that are rare here."""
         count = sum(not sample.annotation for sample in photos.samples)
-        guessed = WithLabels(photos.keep(photos.samples[:count]), found.labels[:count])
+        labels = [loosen(own, model.classes) if self.loose_labels else own for own in found.labels[:count]]
+        guessed = WithLabels(photos.keep(photos.samples[:count]), labels)
         rendered, labelled = self.method.rendered_share, _LABELLED_SHARE * bool(len(self.photos.labelled))
         shares: list[tuple[FrameSource, float]] = [
             (self.photos.labelled, labelled),
             (guessed, (1 - labelled) * (1 - rendered)),
-            (RenderedFrames(fitted.recipe, self.method.rendered_frames, self.seed), (1 - labelled) * rendered),
+            (
+                RenderedFrames(fitted.recipe, self.method.rendered_frames, self.seed),
+                (1 - labelled) * rendered,
+            ),
         ]
         side = model.inputs.long_side
         inputs = Inputs(model.bands, side, fitted.mm_per_pixel * photos.long_side / side)

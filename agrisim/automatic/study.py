@@ -55,12 +55,16 @@ def working_images(model: Model, photos: Dataset) -> list[tuple[WorkingImage, np
     def prepared(index: int) -> tuple[WorkingImage, np.ndarray | None]:
         frame = photos.load(index, model.bands)
         image, label = model.inputs.prepare(frame, None), frame.layers.get("label")
-        return image, None if label is None else resize_label(label, (image.pixels.shape[1], image.pixels.shape[0]))
+        return image, None if label is None else resize_label(
+            label, (image.pixels.shape[1], image.pixels.shape[0])
+        )
 
     return list(map_in_threads(prepared, range(len(photos))))
 
 
-def study(model: Model, photos: Dataset, zooms: list[float], method: Method, tick: Callable[[float], None]) -> Study:
+def study(
+    model: Model, photos: Dataset, zooms: list[float], method: Method, tick: Callable[[float], None]
+) -> Study:
     """The model looks at the photos at these multiples of its long side. `tick` hears the share done."""
     images, truths = zip(*working_images(model, photos), strict=True)
     found = first_labels(
@@ -81,7 +85,9 @@ def study(model: Model, photos: Dataset, zooms: list[float], method: Method, tic
         float(cover @ (found.agreed / 2).tanh().abs() / cover.sum().clamp(min=1)),
         [photos.samples[number].name for number in asked],
     )
-    return Study([own if truth is None else truth for own, truth in zip(found.labels, truths, strict=True)], findings)
+    return Study(
+        [own if truth is None else truth for own, truth in zip(found.labels, truths, strict=True)], findings
+    )
 
 
 def _overlap(crop: Tensor, other: Tensor, cover: Tensor) -> float:

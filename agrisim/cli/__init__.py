@@ -8,11 +8,11 @@ from typing import NoReturn
 import typer
 
 import agrisim
-from agrisim.cli.flags import as_flags
 from agrisim.errors import AgrisimError
+from agrisim.wording import as_flags
 
 # Each module lists its `COMMANDS` and imports heavy libraries inside them, so that start-up stays quick.
-_MODULES: tuple[str, ...] = ("render", "view", "fit", "datasets", "learn", "robot", "augment")
+_MODULES: tuple[str, ...] = ("auto", "render", "view", "fit", "datasets", "learn", "robot", "augment")
 
 app = typer.Typer(help=agrisim.__doc__, add_completion=False, pretty_exceptions_enable=False)
 for _module in _MODULES:

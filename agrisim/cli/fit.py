@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from agrisim.cli.flags import as_flags
 from agrisim.cli.learn import Topic
 from agrisim.cli.options import Camera, Config, Crop, Device, Preset, Seed, Settings, chosen_recipe
 from agrisim.cli.progress import frame_progress
+from agrisim.wording import as_flags
 
 
 def _number(metavar: str, text: str) -> object:

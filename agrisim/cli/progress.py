@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from agrisim.cli.flags import as_flags
-from agrisim.wording import counted
+from agrisim.wording import as_flags, counted
 
 _LOG_SECONDS = 15
 

@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from agrisim.fit.vegetation import disc
 from agrisim.frame import CROP, WEED
+from agrisim.learn.scale import leaf_width
 
 _LEAST_AREA = 12  # pixels
 _FRAGMENT = 0.2  # of a typical crop plant's area
@@ -73,12 +74,6 @@ def _typical(areas: np.ndarray) -> float:
     """Of the plant that a typical pixel shows, so that fragments and false alarms count little."""
     areas = np.sort(areas)
     return float(areas[np.searchsorted(areas.cumsum(), 0.4 * areas.sum())]) if len(areas) else np.nan
-
-
-def leaf_width(mask: np.ndarray) -> float:
-    """In pixels, were the leaves strips."""
-    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 5)[mask > 0].clip(max=max(mask.shape))
-    return 4 * (float(depth.mean()) - 0.5)
 
 
 def take_census(labels: Labels) -> Census:

@@ -5,15 +5,15 @@ import numpy as np
 from agrisim.errors import AgrisimError
 from agrisim.extras import require
 from agrisim.fit.bands import band_layers, shows_plants
-from agrisim.fit.census import Labels, leaf_width
-from agrisim.fit.photos import LONG_SIDE, Album, evenly
+from agrisim.fit.census import Labels
+from agrisim.fit.photos import Album, evenly
 from agrisim.fit.rows import Stand, find_rows, label_by_rows
 from agrisim.fit.survey import Labeller
 from agrisim.fit.vegetation import find_plants, plant_index
-from agrisim.frame import CROP, WEED, Frame
+from agrisim.frame import Frame
+from agrisim.learn.scale import best_long_side
 
 _PHOTOS_TO_NAME = 8
-_WIDEST_LEAF, _LEAST_SIDE = 26, 400  # pixels
 _CLEARLY = 4  # times as many pixels as look like the named crop
 
 
@@ -41,29 +41,17 @@ def recognise(album: Album, crop: str | None) -> tuple[str, Labeller, list[str]]
     return _by_model(album, crop)
 
 
-def _long_side(labels: list[np.ndarray]) -> int:
-    """Close-ups are shrunk further: the model tells a plant by more than one leaf."""
-    masks = [((label == CROP) | (label == WEED)).view(np.uint8) for label in labels]
-    widths = [leaf_width(mask) / max(mask.shape) for mask in masks if mask.any()]
-    return round(np.clip(_WIDEST_LEAF / np.median(widths), _LEAST_SIDE, LONG_SIDE)) if widths else LONG_SIDE
-
-
 def _by_model(album: Album, crop: str | None) -> tuple[str, Labeller, list[str]]:
     from agrisim.learn.builtin import builtin
-    from agrisim.learn.inputs import WorkingImage, parse_bands
+    from agrisim.learn.inputs import parse_bands
     from agrisim.learn.plants import plants_of
 
     bands, crops = parse_bands(album.bands), builtin().crops
     any_crop = builtin().model(None, bands)
 
-    sample = evenly(album.images, _PHOTOS_TO_NAME)
-
-    def prepared(image: np.ndarray, side: int) -> WorkingImage:
-        return any_crop.inputs.for_frames(None, side).prepare(Frame(band_layers(image, album.bands)), None)
-
-    side = _long_side([any_crop.label(prepared(image, LONG_SIDE)) for image in sample[::2]])
-    pixels = sum(builtin().species(any_crop, prepared(image, side)) for image in sample)
-    shares = dict(zip(crops, np.asarray(pixels)[:-1] / max(np.asarray(pixels)[:-1].sum(), 1e-9), strict=True))
+    frames = [Frame(band_layers(image, album.bands)) for image in evenly(album.images, _PHOTOS_TO_NAME)]
+    side = best_long_side(any_crop, frames[::2])
+    shares = builtin().resemblance(any_crop, frames, side)
     first, second = sorted(shares, key=shares.__getitem__, reverse=True)[:2]
     why = f"of the leaves that resemble a crop, {shares[first]:.0%} look like {first}"
     if crop is None:
@@ -77,7 +65,7 @@ def _by_model(album: Album, crop: str | None) -> tuple[str, Labeller, list[str]]
     model = builtin().model(crop if crop in crops else first, bands)
 
     def label(image: np.ndarray) -> Labels:
-        working = prepared(image, side)
+        working = model.inputs.for_frames(None, side).prepare(Frame(band_layers(image, album.bands)), None)
         maps = model.maps(working)
         plants = plants_of(maps, working, model.classes, found := maps.label(working))
         return Labels(found, plants.ids, plants.stems)

@@ -1,25 +1,26 @@
 """The built-in model: one network for every shipped crop, which has seen rendered frames only."""
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from agrisim.errors import AgrisimError
+from agrisim.frame import Frame
 from agrisim.learn.devices import training_dtype
 from agrisim.learn.inputs import Inputs, WorkingImage
 from agrisim.learn.model import Model, Training, as_batch, place
 from agrisim.learn.networks.convnext import ConvNeXt
 from agrisim.learn.networks.unet import UNet, false_colour
+from agrisim.learn.scale import USUAL_SIDE
 from agrisim.learn.storage import Tensors, load_tensors
 from agrisim.resources import ASSETS
 
 WEIGHTS = ASSETS / "builtin.safetensors"
-LONG_SIDE = 1024
 BANDS = (("rgb",), ("rgb", "nir"), ("nir", "red"))
 """Those that it was trained on. It takes others as the false-colour picture that they give."""
 
@@ -48,7 +49,7 @@ class Builtin:
             raise AgrisimError(
                 f"the built-in model knows {', '.join(self.crops)}: for {crop}, run `agrisim auto`"
             )
-        inputs = Inputs(bands, LONG_SIDE)
+        inputs = Inputs(bands, USUAL_SIDE)
         names = inputs.channel_names(channels or len(bands) + 2 * ("rgb" in bands))
         with torch.random.fork_rng(devices=[]):
             net = UNet(ConvNeXt(), names, 3, stems=True)
@@ -62,12 +63,20 @@ class Builtin:
         record = Training(self.facts["key"], "quick", self.facts["steps"])
         return Model(place(net, device).eval(), "convnext", inputs, len(names), training=record)
 
-    @torch.inference_mode()
-    def species(self, model: Model, image: WorkingImage) -> np.ndarray:
-        """How many of the image's plant pixels look like each of `crops`, and last like none of them.
+    def resemblance(self, model: Model, frames: Iterable[Frame], long_side: int) -> dict[str, float]:
+        """Each crop's share of the leaves that look like any crop. All are 0 if there are none.
 
-        `model` is any that `model()` gave for the image's bands.
+        `model` is any that `model()` gave for the frames' bands.
         """
+        inputs = model.inputs.for_frames(None, long_side)
+        pixels = torch.stack([self._species(model, inputs.prepare(frame, None)) for frame in frames]).sum(0)[
+            1:
+        ]
+        return dict(zip(self.crops, (pixels / pixels.sum().clamp(min=1e-9)).tolist(), strict=True))
+
+    @torch.inference_mode()
+    def _species(self, model: Model, image: WorkingImage) -> Tensor:
+        """How many plant pixels look like none of `crops`, and then like each."""
         assert isinstance(model.net, UNet)
         x = as_batch(image.normalised(), model.net.stride, model.net.device)
         with torch.autocast(x.device.type, torch.bfloat16, training_dtype(x.device) == torch.bfloat16):
@@ -77,8 +86,7 @@ class Builtin:
         named = F.conv2d(
             found[16].float().cpu(), self.tensors["species.weight"], self.tensors["species.bias"]
         )
-        pixels: Tensor = (named.softmax(1) * plants).sum((0, 2, 3))
-        return pixels.roll(-1).numpy()
+        return (named.softmax(1) * plants).sum((0, 2, 3))
 
 
 @functools.cache

@@ -11,8 +11,9 @@ from agrisim.errors import AgrisimError
 from agrisim.extras import require
 from agrisim.frame import Frame
 from agrisim.learn.inputs import Inputs, WorkingImage, resize_label, stack_bands
-from agrisim.learn.maps import Maps
+from agrisim.learn.maps import OFFSET_UNIT, STEM_STRIDE, Maps
 from agrisim.learn.plant_metrics import Guess
+from agrisim.learn.plants import plants_of
 from agrisim.origin import Origin
 
 _SURE = np.float32(100)  # The file gives no probabilities, so each class stands as it is labelled.
@@ -54,10 +55,6 @@ class OnnxModel:
         found = self._run(frame)
         if "stems" not in found:
             return Guess(found["label"])
-        require("learn", "torch")
-        from agrisim.learn.plants import plants_of
-        from agrisim.learn.votes import OFFSET_UNIT, STEM_STRIDE
-
         label, stems = found["label"], found["stems"]
         working = self._inputs.size_for(label.shape[1], label.shape[0], self._native_mm)
         # Back to the network's own maps, which are then read as `predict` reads them.

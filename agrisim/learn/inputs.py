@@ -117,7 +117,9 @@ class WorkingImage:
         """`valid` at working scale."""
         if self.valid is None:
             return np.ones(self.pixels.shape[:2], bool)
-        return resize_label(self.valid.view(np.uint8), (self.pixels.shape[1], self.pixels.shape[0])).view(bool)
+        return resize_label(self.valid.view(np.uint8), (self.pixels.shape[1], self.pixels.shape[0])).view(
+            bool
+        )
 
     def normalised(self, rows: slice = slice(None), columns: slice = slice(None)) -> np.ndarray:
         scaling = np.column_stack([np.diag(1 / self.deviation), -self.mean / self.deviation])

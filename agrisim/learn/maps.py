@@ -8,6 +8,9 @@ import numpy as np
 from agrisim.datasets.read import IGNORE
 from agrisim.learn.inputs import WorkingImage, resize
 
+STEM_STRIDE = 4
+OFFSET_UNIT = 32.0
+
 
 @dataclass(frozen=True)
 class Maps:

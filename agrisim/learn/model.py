@@ -15,9 +15,8 @@ from agrisim.errors import AgrisimError
 from agrisim.frame import Frame
 from agrisim.learn.devices import training_dtype
 from agrisim.learn.inputs import Inputs, WorkingImage
-from agrisim.learn.maps import Maps
+from agrisim.learn.maps import STEM_STRIDE, Maps
 from agrisim.learn.networks import Network, create_network
-from agrisim.learn.networks.base import STEM_STRIDE
 from agrisim.learn.plant_metrics import Guess
 from agrisim.learn.plants import Plants, find_plants, plants_of
 from agrisim.learn.storage import load_tensors, not_a_model, save_tensors

@@ -7,10 +7,9 @@ import onnx
 from onnx import TensorProto, helper
 
 from agrisim.errors import AgrisimError
+from agrisim.learn.maps import OFFSET_UNIT, STEM_STRIDE
 from agrisim.learn.model import Model
-from agrisim.learn.networks.base import STEM_STRIDE
 from agrisim.learn.onnx_graph import Graph, add_network, bilinear, finished, normalised
-from agrisim.learn.stems import OFFSET_UNIT
 
 LONGEST_SIDE = 8192
 _LONGEST_WORKING_SIDE = 4096  # The graph takes a frame whole, not in tiles.

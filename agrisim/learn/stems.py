@@ -16,9 +16,8 @@ from torch import Tensor
 from agrisim.datasets.read import IGNORE
 from agrisim.frame import SOIL, Frame
 from agrisim.learn.inputs import resize_label
-from agrisim.learn.networks.base import STEM_STRIDE
+from agrisim.learn.maps import OFFSET_UNIT, STEM_STRIDE
 
-OFFSET_UNIT = 32.0
 _SPREAD = 6.0  # Pixels: the deviation of the bump around a stem.
 UNKNOWN = -1.0
 """In place of the bump, where nothing is known of stems."""

@@ -5,8 +5,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import expit
 
-from agrisim.learn.networks.base import STEM_STRIDE
-from agrisim.learn.stems import OFFSET_UNIT
+from agrisim.learn.maps import OFFSET_UNIT, STEM_STRIDE
 
 # Lengths and areas are in the pixels that the network sees.
 _LEAST_PEAK = 0.18

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from agrisim.datasets.read.sample import Sample
@@ -25,7 +24,6 @@ from agrisim.wording import counted
 
 BUILTIN = "builtin"
 _RGB = ("rgb",)
-_PHOTOS_FOR_A_GUESS = 4
 
 MaterialWith = Callable[[tuple[str, ...]], Material]
 """Gives what has these bands, and refuses if nothing has. Where its files are depends on that."""
@@ -109,11 +107,7 @@ def _builtin_model(
     device: torch.device,
 ) -> Model:
     crop = None if crop is None else known_species(crop)
-    chosen = (
-        parse_bands(bands) if bands is not None else _best_bands(material_with) if material_with else _RGB
-    )
-    if "multispectral" in chosen:
-        raise AgrisimError("name single bands for the built-in model, as in `bands=red,nir`")
+    chosen = builtin_bands(bands, material_with)
     model = builtin().model(crop, chosen, device)
     if crop is None:
         guess = _likely_crop(model, material_with(chosen)) if material_with else None
@@ -121,6 +115,14 @@ def _builtin_model(
         others = ", ".join(name for name in builtin().crops if name != guess)
         raise AgrisimError(f"the built-in model needs the crop's name: {hint} one of {others}")
     return model
+
+
+def builtin_bands(given: str | Sequence[str] | None, material_with: MaterialWith | None) -> tuple[str, ...]:
+    if given is None:
+        return _best_bands(material_with) if material_with else _RGB
+    if "multispectral" in (bands := parse_bands(given)):
+        raise AgrisimError("name single bands for the built-in model, as in `bands=red,nir`")
+    return bands
 
 
 def _best_bands(material_with: MaterialWith) -> tuple[str, ...]:
@@ -140,10 +142,9 @@ def _best_bands(material_with: MaterialWith) -> tuple[str, ...]:
 
 
 def _likely_crop(model: Model, material: Material) -> str | None:
-    pixels = np.zeros(len(builtin().crops))
-    for _, frame in material.frames(_PHOTOS_FOR_A_GUESS):
-        pixels += builtin().species(model, model.inputs.prepare(frame, None))[:-1]
-    return builtin().crops[pixels.argmax()] if pixels.any() else None
+    frames = [frame for _, frame in material.frames(scale.PHOTOS)]
+    shares = builtin().resemblance(model, frames, scale.best_long_side(model, frames)) if frames else {}
+    return max(shares, key=shares.__getitem__) if any(shares.values()) else None
 
 
 def _suited_inputs(

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from agrisim.cli.flags import as_flags
 from agrisim.errors import AgrisimError
 from agrisim.io.marker import Marker, holds_predictions, read_marker
 from agrisim.io.output import claim_file, claim_folder, staged_folder
 from agrisim.io.threads import map_in_threads
 from agrisim.origin import Origin
+from agrisim.wording import as_flags
 
 STORED = Path(__file__).parents[1] / "format_1"
 

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
-STEM_STRIDE = 4
-
 
 class Network(nn.Module):
     """Maps N×channels×H×W normalised images to N×classes×H×W logits."""

@@ -6,7 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from agrisim.learn.networks.base import STEM_STRIDE, Network
+from agrisim.learn.maps import STEM_STRIDE
+from agrisim.learn.networks.base import Network
 from agrisim.learn.networks.norm import BatchNorm
 
 _WIDTHS = {8: 64, 4: 32, 2: 16}  # Of the decoder, by stride.
