@@ -12,9 +12,9 @@ class Method:
     rows: bool = True
     leaf_scale: bool = True
     """Whether the working size follows the width of the leaves."""
-    rendered_share: float = 0.25
-    """Of each batch, from the fitted recipe."""
-    rendered_frames: int = 40
+    rendered_share: float = 0.125
+    """Of each batch, from the fitted recipe. More lowers the score on the field itself."""
+    rendered_frames: int = 24
     steps: int = 800
     steps_on_labels: int = 300
     """Before the other photos are labelled, if only some are."""

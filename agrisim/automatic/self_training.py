@@ -16,6 +16,8 @@ from agrisim.learn.model import Model
 from agrisim.learn.photos import unlabelled_origin
 from agrisim.origin import Origin
 
+_ENCODER_RATE = 0.3  # More than usual: it is the encoder that has never seen a photo.
+
 
 @dataclass(frozen=True)
 class WithLabels:
@@ -60,6 +62,8 @@ def going_on_from(
     feeds = tuple(Feed(source, share) for source, share in shares if source and share)
     frames = sum(len(feed.source) for feed in feeds)
     config = fine_tuning(
-        replace(TrainingConfig.preset("quick"), network=start.network).for_frames(frames, steps)
+        replace(TrainingConfig.preset("quick"), network=start.network, encoder_rate=_ENCODER_RATE).for_frames(
+            frames, steps
+        )
     )
     return Job(feeds, inputs, config, seed, loose_labels, init=start)
