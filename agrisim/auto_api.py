@@ -48,7 +48,7 @@ def auto(
         topic: For a bag: its image topic, or one for each band as in "rgb=/a,nir=/b".
         seed: Decides the rendered frames and the batches.
         device: "cpu", "cuda", "cuda:N" or "mps". By default the fastest there is.
-        overwrite: Replace the results of other photos, labels or settings.
+        overwrite: Start again in a folder that holds results, which are moved into `earlier-1/` there.
         method: Its ingredients, for experiments.
         reporter: Is told of the photos and the progress.
 
@@ -56,7 +56,7 @@ def auto(
         The model, which is also saved, and the review that says whether to trust it.
     """
     require("learn", "torch", "safetensors", "jinja2")
-    from agrisim.automatic.photos import field_photos, labels_in
+    from agrisim.automatic.photos import field_photos
     from agrisim.automatic.run import run
     from agrisim.datasets.read.dataset import find_images
     from agrisim.fit.geometry import Known
@@ -79,8 +79,7 @@ def auto(
             choose_model("builtin", lambda wanted: find_images(folder, wanted), bands=bands, device=device)
         assert name  # Without one, `choose_model` refuses, and suggests one.
         chosen = builtin_bands(bands, lambda wanted: Material(wanted, find_images(folder, wanted)))
-        found = labels_in(folder, classes) if labels and folder.is_dir() else None
-        field = field_photos(folder, chosen, found, recorded_mm or mm_per_pixel, reporter.say)
+        field = field_photos(folder, chosen, labels, classes, recorded_mm or mm_per_pixel)
         with reporter.watch("Learning the field", 100) as progress:
             return run(
                 field,
@@ -91,7 +90,7 @@ def auto(
                 loose_labels=loose_labels,
                 device=where,
                 overwrite=overwrite,
-                keep_photos=folder != given,
+                extracted=folder != given,
                 say=reporter.say,
                 show=lambda percent: progress(percent, None),
             )

@@ -1,7 +1,7 @@
 """What each patch of a photo looks like, as a vector. Leaves of one species lie close together."""
 
-import logging
 import math
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, Protocol
 
@@ -70,13 +70,13 @@ class Dino:
         return features
 
 
-def best_describer(model: Model) -> Describer:
+def best_describer(model: Model, note: Callable[[str], object]) -> Describer:
     try:
         return Dino(model)
     except Exception as error:  # The hub's client, its HTTP library and timm each have their own.
-        logging.getLogger("agrisim").warning(
-            f"DINOv2 could not be downloaded ({type(error).__name__}): plants are compared by the "
-            "built-in model's own features, and will be told apart less well"
+        note(
+            f"DINOv2 could not be downloaded ({type(error).__name__}), so plants were told apart less well: "
+            "once you are online, run again with `overwrite=True`"
         )
         return OwnFeatures(model)
 

@@ -11,17 +11,17 @@ from pydantic import TypeAdapter
 from scipy.spatial.distance import cdist
 
 from agrisim.automatic.descriptors import OwnFeatures
-from agrisim.automatic.stages import Fitted
-from agrisim.automatic.study import Findings
-from agrisim.automatic.trust import Signs, Verdict, judge
+from agrisim.automatic.trust import Signs, Verdict
 from agrisim.datasets.read import Dataset
+from agrisim.errors import AgrisimError
 from agrisim.frame import CROP, WEED
 from agrisim.learn.builtin import builtin
+from agrisim.learn.metrics import class_scores, confusion
 from agrisim.learn.model import Model
 from agrisim.learn.scale import PHOTOS
 
 REVIEW = "review.json"
-_UNUSUAL = 2.0  # Times the usual distance from a photo to the one most like it.
+_UNUSUAL = 1.8  # Times the usual distance from a photo to the third of the photos that are most like it.
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,10 @@ class Review:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return TypeAdapter(cls).validate_python(json.loads(path.read_bytes()))
+        try:
+            return TypeAdapter(cls).validate_json(path.read_bytes())
+        except ValueError:
+            raise AgrisimError(f"{path} is damaged: add `overwrite=True` to start again") from None
 
 
 def resemblance(photos: Dataset, model: Model, long_side: int) -> dict[str, float]:
@@ -74,26 +77,17 @@ def look_over(model: Model, studied: Dataset, others: Dataset) -> list[PhotoRevi
 
 
 def unusual(looks: Sequence[np.ndarray], learned: int) -> np.ndarray:
-    """Which lie far from each of the first `learned` but themselves."""
-    distances = cdist(np.stack(looks), np.stack(looks[:learned]))
-    np.fill_diagonal(distances, np.inf)
-    nearest = distances.min(1)
-    # Frames that overlap are far closer than photos of one field need to be.
-    return nearest > max(_UNUSUAL * np.median(nearest), np.quantile(distances[np.isfinite(distances)], 0.75))
+    """Which lie far from most of the first `learned`. A few strays that are alike do not hide each other."""
+    reach = np.sort(cdist(np.stack(looks), np.stack(looks[:learned])))[:, -(-learned // 3)]
+    return reach > _UNUSUAL * np.median(reach)
 
 
-def review(
-    crop: str,
-    photos: list[PhotoReview],
-    findings: Findings,
-    looks_like: dict[str, float],
-    fitted: Fitted,
-    labels: int,
-) -> Review:
-    covers = np.mean([[photo.crop_cover, photo.weed_cover] for photo in photos], 0).tolist()
-    given = fitted.mm_per_pixel if fitted.mm_per_pixel != fitted.mm_by_the_plants else None
-    signs = Signs(
-        findings.agreement, findings.clarity, covers[0], covers[1], looks_like, given, fitted.mm_by_the_plants
-    )
-    verdict = judge(signs, crop, bool(labels))
-    return Review(crop, verdict, findings.worth_labelling, signs, photos, labels, fitted.notes)
+def on_labels(model: Model, labelled: Dataset) -> float | None:
+    """Plant IoU on some of these photos. A class that their labels hardly have does not count."""
+    if not labelled:
+        return None
+    frames = (sample.load(model.bands) for sample in labelled.spread(PHOTOS).samples)
+    matrix = np.sum([confusion(frame.label, model.segment(frame, None)) for frame in frames], 0)
+    pixels = matrix.sum(1)[1:]
+    scores = class_scores(matrix)["iou"][1:3][pixels > 0.1 * pixels.max()]
+    return float(scores.mean()) if len(scores) else None

@@ -5,14 +5,17 @@ import shutil
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from statistics import fmean
 
 import torch
 
+from agrisim.automatic.folder import MODEL, PHOTOS, PREDICTIONS, WORK, begin, keep_photos
 from agrisim.automatic.method import Method
 from agrisim.automatic.photos import FieldPhotos
 from agrisim.automatic.report import REPORT, render_report
-from agrisim.automatic.review import REVIEW, Review, look_over, resemblance, review
-from agrisim.automatic.stages import WORK, Stages, Tick
+from agrisim.automatic.review import REVIEW, Review, look_over, on_labels, resemblance
+from agrisim.automatic.stages import Stages, Tick
+from agrisim.automatic.trust import Signs, judge
 from agrisim.fit.fitting import RECIPE
 from agrisim.io.cache import file_digest
 from agrisim.io.output import claim_folder
@@ -25,8 +28,6 @@ from agrisim.prediction import photos as predicting
 from agrisim.prediction.photo_files import COCO_FILE
 from agrisim.recipe.yamlfile import is_file_name
 from agrisim.wording import counted
-
-MODEL, PHOTOS, PREDICTIONS = "model", "photos", "predictions"
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,11 @@ def run(
     loose_labels: bool,
     device: torch.device,
     overwrite: bool,
-    keep_photos: bool,
+    extracted: bool,
     say: Callable[..., None],
     show: Callable[[int], None],
 ) -> Outcome:
-    """`show` hears each percent that is done. `keep_photos` copies them, if they are frames or tiles."""
+    """`show` hears each percent that is done. `extracted` photos are frames or tiles, and are kept."""
     settings = {
         "photos": photos.everything.identity(photos.bands),
         "labels": photos.labelled.identity(photos.bands),
@@ -101,21 +102,35 @@ def run(
     origin = unlabelled_origin(photos.everything) | photos.labelled.origin
     with claim_folder(out, "auto", settings, origin=origin, overwrite=overwrite) as output:
         used = f"using the labels of {len(photos.labelled):,}" if photos.labelled else "using no labels"
-        say(f"{counted(len(photos.everything), 'photo')} of {crop} in {'+'.join(photos.bands)}, {used}")
-        if not (output.has(REPORT) and output.has(f"{MODEL}/model.safetensors") and output.has(REVIEW)):
-            if keep_photos:
-                shutil.rmtree(out / PHOTOS, ignore_errors=True)
-                for band in filter(Path.is_dir, photos.everything.root.glob("[!.]*")):
-                    shutil.copytree(band, out / PHOTOS / band.name)
-            if not output.has(f"{WORK}/started"):  # What other settings left there would pass for this run's.
-                shutil.rmtree(out / WORK, ignore_errors=True)
-                output.write(f"{WORK}/started", b"")
-            _work(Stages(photos, crop, output, method, seed, loose_labels, device), show)
+        say(
+            *photos.notes,
+            f"{counted(len(photos.everything), 'photo')} of {crop} in {'+'.join(photos.bands)}, {used}",
+        )
+        if output.has(REVIEW) and not overwrite:
+            say(f"{out} is finished and stays as it is. Labels count only in the photos' folder")
+        else:
+            told = len(photos.notes)
+            if aside := begin(output):
+                say(f"The earlier results are now in {aside}")
+            if extracted:
+                keep_photos(photos.everything.root, output)
+                photos = replace(photos, notes=(*photos.notes, _where_to_label(photos, out)))
+            checked = _work(Stages(photos, crop, output, method, seed, loose_labels, device), show)
+            output.write(REPORT, render_report(checked, out / PREDICTIONS / "overlay"))
+            output.write(REVIEW, checked.encode())
+            for note in checked.notes[told:]:
+                say(note)
         shutil.rmtree(out / WORK, ignore_errors=True)
         return Outcome(Model.load(out / MODEL, device), Review.load(out / REVIEW), out)
 
 
-def _work(stages: Stages, show: Callable[[int], None]) -> None:
+def _where_to_label(photos: FieldPhotos, out: Path) -> str:
+    mm = photos.everything.mm_per_pixel
+    options = f"`mm_per_pixel={mm:.4g}` and another `out=`" if mm else "another `out=`"
+    return f"To add labels, put them in {out / PHOTOS}, and give that folder to `auto` with {options}"
+
+
+def _work(stages: Stages, show: Callable[[int], None]) -> Review:
     photos, method, out = stages.photos, stages.method, stages.output.root
     labelled, unlabelled = len(photos.labelled), len(photos.unlabelled)
     costs = {  # In training steps.
@@ -138,6 +153,7 @@ def _work(stages: Stages, show: Callable[[int], None]) -> None:
     model = replace(model, inputs=replace(model.inputs, long_side=side, mm_per_pixel=working_mm))
     studied = stages.studied_photos(side)
     looks_like = resemblance(photos.everything, model, best)
+    before = on_labels(replace(model, inputs=model.inputs.for_frames(None, best)), photos.labelled)
     if labelled:
         model, best = stages.on_labels(model, percent.of("labels")), side
     zooms = [0.75 * best / side, best / side, 1.0 if best < 0.9 * side else 1.25]
@@ -163,9 +179,17 @@ def _work(stages: Stages, show: Callable[[int], None]) -> None:
     )
     names = {sample.name for sample in studied.samples}
     others = studied.keep([sample for sample in samples if sample.name not in names]).spread(len(studied))
-    checked = review(
-        stages.crop, look_over(model, studied, others), found.findings, looks_like, fitted, labelled
+    seen = look_over(model, studied, others)
+    signs = Signs(
+        found.findings.agreement,
+        fmean(photo.crop_cover for photo in seen),
+        fmean(photo.weed_cover for photo in seen),
+        looks_like,
+        native,
+        fitted.mm_by_the_plants,
+        before,
+        on_labels(model, photos.labelled),
     )
-    stages.output.write(REVIEW, checked.encode())
-    stages.output.write(REPORT, render_report(checked, out / PREDICTIONS / "overlay"))
     percent.of("report")(1)
+    asked, notes = found.findings.worth_labelling, [*photos.notes, *found.findings.notes]
+    return Review(stages.crop, judge(signs, stages.crop), asked, signs, seen, labelled, notes)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import torch
 
+from agrisim.automatic.folder import WORK
 from agrisim.automatic.method import Method
 from agrisim.automatic.photos import FieldPhotos
 from agrisim.automatic.self_training import WithLabels, going_on_from
@@ -28,7 +29,6 @@ from agrisim.origin import Origin
 from agrisim.recipe import Recipe
 from agrisim.stream import RenderedFrames
 
-WORK = "unfinished"
 _WIDEST_LEAF = 30.0  # Pixels. A model that learns the field can take more detail than the built-in one.
 _FRAMES_OF_A_NEW_CROP = 200
 _LABELLED_SHARE = 0.5
@@ -44,7 +44,6 @@ class Fitted:
     """Of the photos as stored."""
     mm_by_the_plants: float
     """The same, judged without what the user gave."""
-    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ class Stages:
         name, root = f"{WORK}/fit.json", self.output.root
         if not self.output.has(name):
 
-            def fitted(known: Known, folder: Path, effort: Effort) -> tuple[float, list[str]]:
+            def fitted(known: Known, folder: Path, effort: Effort) -> float:
                 folder.mkdir()
                 fit = quick_fit(
                     photos.samples,
@@ -122,18 +121,17 @@ class Stages:
                     seed=self.seed,
                     progress=lambda done, total: tick(done / total),
                 )
-                return fit.mm_per_pixel, fit.notes
+                return fit.mm_per_pixel
 
             given, folder = photos.mm_per_pixel, self.output.scratch / "fit"
-            mm, notes = fitted(Known(crop=self.crop, mm_per_pixel=given), folder, QUICK)
-            judged = mm
+            judged = mm = fitted(Known(crop=self.crop, mm_per_pixel=given), folder, QUICK)
             if given:
                 glance = replace(QUICK, trials=0, soil_photos=1)
-                judged, _ = fitted(Known(crop=self.crop), self.output.scratch / "scale", glance)
+                judged = fitted(Known(crop=self.crop), self.output.scratch / "scale", glance)
             for entry in sorted(folder.iterdir(), key=Path.is_file):
-                shutil.rmtree(root / entry.name, ignore_errors=True)
+                shutil.rmtree(root / entry.name, ignore_errors=True)  # Of a run that was killed here.
                 entry.replace(root / entry.name)
-            self.output.write(name, json.dumps([mm, judged, notes]).encode())
+            self.output.write(name, json.dumps([mm, judged]).encode())
         return Fitted(Recipe.load(root / RECIPE), *json.loads((root / name).read_bytes()))
 
     def self_trained(self, model: Model, photos: Dataset, found: Study, fitted: Fitted, tick: Tick) -> Model:

@@ -25,10 +25,9 @@ ASKED = 3
 class Findings:
     agreement: float
     """The plant IoU, from 0 to 1, of the network's labels against the field's consensus."""
-    clarity: float
-    """From 0 to 1: how far apart the consensus sets crop and weed."""
     worth_labelling: list[str]
     """Photos by name, the most useful first."""
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -67,12 +66,13 @@ def study(
 ) -> Study:
     """The model looks at the photos at these multiples of its long side. `tick` hears the share done."""
     images, truths = zip(*working_images(model, photos), strict=True)
+    notes: list[str] = []
     found = first_labels(
         model,
         images,
         truths,
         zooms,
-        best_describer(model) if method.dino else OwnFeatures(model),
+        best_describer(model, notes.append) if method.dino else OwnFeatures(model),
         likeness=method.likeness,
         rows=method.rows,
         tick=lambda done: tick(done / len(images) / 2),
@@ -82,8 +82,8 @@ def study(
     cover = found.patches.cover
     findings = Findings(
         _overlap(found.first > 0, found.agreed > 0, cover),
-        float(cover @ (found.agreed / 2).tanh().abs() / cover.sum().clamp(min=1)),
         [photos.samples[number].name for number in asked],
+        notes,
     )
     return Study(
         [own if truth is None else truth for own, truth in zip(found.labels, truths, strict=True)], findings

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from agrisim.cli.learn import Device, LooseLabels, MmPerPixel, Overwrite, require_torch
+from agrisim.cli.learn import Device, LooseLabels, MmPerPixel, require_torch
 from agrisim.cli.progress import say, step_progress
 from agrisim.wording import as_flags
 
@@ -29,7 +29,9 @@ def auto(
     topic: Annotated[str | None, Option(help="A bag's image topic, or rgb=/a,nir=/b.")] = None,
     seed: Annotated[int, Option(min=0, max=2**63 - 1)] = 0,
     device: Device = None,
-    overwrite: Overwrite = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Start again; what --out holds moves into earlier-1/ there.")
+    ] = False,
 ) -> None:
     """Make a model for your field from photos that need no labels."""
     require_torch("learn")

@@ -27,7 +27,9 @@ _MOST_CHANNELS = 512
 
 
 def weights_path(model: Path) -> Path:
-    """A model is a folder that holds model.safetensors, or such a file itself."""
+    """A model is a folder that holds model.safetensors, or such a file itself. `auto` has it in model/."""
+    if (model / "model/model.safetensors").is_file() and (model / "review.json").is_file():
+        model /= "model"
     return model if model.suffix.lower() == ".safetensors" or model.is_file() else model / "model.safetensors"
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from itertools import count
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import cv2
@@ -16,6 +17,7 @@ from agrisim.datasets.export.polygons import edge_polygons, outline
 from agrisim.datasets.export.yolo import ring_coordinates
 from agrisim.learn.plants import Plants
 
+_DESCRIPTION = "Model-labelled by agrisim"
 _SLACK = 0.9  # Pixels that an outline may move. A corner at every pixel would leave nothing to drag by hand.
 _CRUMB = 16  # Pixels, below which a plant's loose part or hole is not worth a person's click.
 
@@ -68,7 +70,7 @@ def write_coco(file: BinaryIO, classes: Classes, images: Iterable[dict[str, Any]
     """Each image has `file_name`, `width`, `height` and `annotations`, of which one image's are in memory."""
     shared = {"supercategory": "plant", "keypoints": ["stem"], "skeleton": []}
     categories = [{"id": i, **entry, **shared} for i, entry in enumerate(classes.to_json()) if i]
-    header = {"info": {"description": "Model-labelled by agrisim"}, "licenses": [], "categories": categories}
+    header = {"info": {"description": _DESCRIPTION}, "licenses": [], "categories": categories}
     file.write(json.dumps(header).encode().removesuffix(b"}") + b',\n"annotations": [')
     listed, numbers = [], count(1)
     for image_id, image in enumerate(images, 1):
@@ -77,6 +79,12 @@ def write_coco(file: BinaryIO, classes: Classes, images: Iterable[dict[str, Any]
             record = {"id": next(numbers), "image_id": image_id} | annotation
             file.write(b",\n" * (record["id"] > 1) + json.dumps(record, separators=(",", ":")).encode())
     file.write(f'],\n"images": {json.dumps(listed)}}}\n'.encode())
+
+
+def is_model_labelled(path: Path) -> bool:
+    """Whether this is a file of `write_coco` that no labelling tool has written anew."""
+    with path.open("rb") as file:
+        return _DESCRIPTION.encode() in file.read(256)
 
 
 def yolo_lines(plants: Plants) -> bytes:

@@ -13,6 +13,7 @@ import agrisim as ag
 from agrisim import auto_api
 from agrisim.automatic import stages
 from agrisim.automatic.method import Method
+from agrisim.automatic.photos import field_photos
 from agrisim.datasets.codec import encode_png
 from agrisim.frame import PALETTE
 from agrisim.resources import ASSETS
@@ -117,6 +118,29 @@ def test_it_uses_the_labels_that_it_finds_and_says_so(field, tmp_path, agrisim, 
     review = json.loads((tmp_path / "out/review.json").read_text())
     labelled = {photo["name"] for photo in review["photos"] if photo["labelled"]}
     assert len(labelled) == count and not labelled & set(review["worth_labelling"])
+
+
+def test_blank_and_uncorrected_labels_are_not_learned(field, done, tmp_path):
+    shutil.copytree(field / "rgb", tmp_path, dirs_exist_ok=True)
+    shutil.copy(done.labels, tmp_path)
+    found = field_photos(tmp_path, ("rgb",), True, None, None)
+    assert not found.labelled and "model-labelled" in found.notes[-1]
+    coco = json.loads(done.labels.read_text()) | {"info": {}}
+    coco["annotations"] = [annotation for annotation in coco["annotations"] if annotation["image_id"] <= 2]
+    (tmp_path / done.labels.name).write_text(json.dumps(coco))
+    found = field_photos(tmp_path, ("rgb",), True, None, None)
+    assert (len(found.labelled), len(found.unlabelled)) == (2, 4)
+    assert "4 photos with plants but an empty label" in found.notes[-1]
+
+
+def test_starting_again_keeps_edits_and_swapped_labels_are_red(field, done, tmp_path):
+    shutil.copytree(done.folder, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "recipe.yaml").write_text("edited")
+    again = ag.auto(field, tmp_path, crop="maize", classes="0=soil,1=weed,2=crop", overwrite=True)
+    assert (tmp_path / "earlier-1/recipe.yaml").read_text() == "edited"
+    assert ag.Model.load(tmp_path).digest() == again.model.digest() != done.model.digest()
+    assert again.review.verdict.level == "red"
+    assert "at odds" in again.review.verdict.reasons[0]
 
 
 def test_a_wrong_crop_and_a_wrong_scale_are_red(field, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from agrisim.automatic.review import unusual
 from agrisim.automatic.trust import Signs, judge
 
-SOUND = Signs(0.85, 0.95, 0.05, 0.02, {"maize": 0.8, "bean": 0.15, "carrot": 0.05})
+SOUND = Signs(0.85, 0.05, 0.02, {"maize": 0.8, "bean": 0.15, "carrot": 0.05})
 
 
 def test_a_sound_run_is_green():
@@ -22,7 +22,9 @@ def test_a_sound_run_is_green():
         (replace(SOUND, given_mm_per_pixel=0.1, judged_mm_per_pixel=0.5), "maize", "not 0.1"),
         (replace(SOUND, crop_cover=0.0, weed_cover=0.0), "maize", "no plants"),
         (replace(SOUND, crop_cover=0.0), "maize", "hardly any"),
-        (replace(SOUND, agreement=0.2, clarity=0.5), "maize", "hard to tell apart"),
+        (replace(SOUND, agreement=0.2), "maize", "hard to tell apart"),
+        (replace(SOUND, model_on_labels=30.0), "maize", "hard to tell apart"),
+        (replace(SOUND, builtin_on_labels=5.0, model_on_labels=80.0), "maize", "`classes=`"),
     ],
 )
 def test_a_failed_run_is_red_and_says_why(signs, crop, cause):
@@ -35,8 +37,8 @@ def test_a_species_file_is_not_held_to_the_shipped_crops():
     assert judge(SOUND, "my_crop.yaml").level == "green"
 
 
-def test_only_a_photo_far_from_all_others_is_unusual():
-    looks = np.random.default_rng(0).normal(size=(12, 30))
-    looks[1:8] = looks[0] + 0.01 * looks[1:8]  # Frames of a vehicle that stood still.
-    looks[11] += 5
-    assert np.flatnonzero(unusual(looks, 10)).tolist() == [11]
+@pytest.mark.parametrize(("photos", "strays"), [(5, 0), (5, 1), (7, 2), (30, 0), (30, 3)])
+def test_strays_are_unusual_even_if_they_resemble_each_other(photos, strays):
+    looks = np.random.default_rng(0).normal(size=(photos, 30))
+    looks[:strays] += 4
+    assert np.flatnonzero(unusual(looks, photos)).tolist() == list(range(strays))

@@ -110,7 +110,9 @@ def _is_passed_over(folder: Path) -> bool:
     if folder.name == "textures" and {"soil", "leaves", "weeds"} & set(subfolders(folder)):
         return True
     is_fit = (folder / "recipe.yaml").is_file() and (folder / "comparison.jpg").is_file()
-    return is_fit or ((marker := read_marker(folder)) is not None and marker.command in ("fit", "compare"))
+    return is_fit or (
+        (marker := read_marker(folder)) is not None and marker.command in ("auto", "fit", "compare")
+    )
 
 
 def maker_of(folder: Path) -> tuple[Path, Marker] | None:
