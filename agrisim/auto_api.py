@@ -66,7 +66,7 @@ def auto(
     from agrisim.prediction.material import Material
 
     given, out, where = Path(photos).expanduser(), Path(out).expanduser(), choose_device(device)
-    name = Known(crop=crop and os.fspath(crop), mm_per_pixel=mm_per_pixel).crop
+    name = Known(crop=os.fspath(crop) if crop else None, mm_per_pixel=mm_per_pixel).crop
     method = method or Method()
     check_folder(out, "auto")
     if out.resolve() in (given.resolve(), *given.resolve().parents):
