@@ -20,6 +20,7 @@ NO_PEAK = 0.1  # Stands in for the peak's height in the confidence, so leaves wi
 # Below this share of the crop's usual area, each factor of e adds so much to a plant's logit for weed. The
 # limit spares plants that the network is sure of, such as late seedlings.
 _SMALL_CROP, _DOUBT, _MOST_DOUBT = 0.4, 2.5, 4.0
+_FAINT, _FAINTER = 0.4, 0.7  # A loose leaf's most confidence: outright, and as a share of its plant's.
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,41 @@ def plants_of(
     if maps.stems is not None and not exact:
         _doubt_small_crops(kind, logits, ids, area, classes)
     confidence = softmax(logits, 1)[np.arange(count), kind] * np.maximum(peaks[kept], NO_PEAK)
-    return Plants(ids, kind, stems[kept].astype(np.float32), area, confidence.astype(np.float32))
+    plants = Plants(ids, kind, stems[kept].astype(np.float32), area, confidence.astype(np.float32))
+    return plants if maps.stems is None or exact else _with_their_leaves(plants, classes)
+
+
+def _with_their_leaves(plants: Plants, classes: Classes) -> Plants:
+    """A long leaf points short of its stem, and becomes a faint plant. It joins the crop that it touches."""
+    sure = np.append(0, np.where(classes.roles[plants.kind] == CROP, plants.confidence, 0))
+    leaf, stem = _touching(plants.ids)
+    in_view = np.append(False, ((plants.stems >= 0) & (plants.stems < plants.ids.shape[::-1])).all(1))
+    joins = in_view[leaf] & (sure[leaf] > 0) & (sure[leaf] < np.minimum(_FAINT, _FAINTER * sure[stem]))
+    if not joins.any():
+        return plants
+    order = sure[stem[joins]].argsort()
+    whole = np.arange(len(sure))
+    whole[leaf[joins][order]] = stem[joins][order]  # The surest neighbour comes last, and stays.
+    while (whole != whole[whole]).any():
+        whole = whole[whole]
+    kept, number = np.unique(whole, return_inverse=True)
+    area, kept = np.bincount(number[1:] - 1, plants.area).astype(plants.area.dtype), kept[1:] - 1
+    return Plants(
+        number.astype(np.int32)[plants.ids],
+        plants.kind[kept],
+        plants.stems[kept],
+        area,
+        plants.confidence[kept],
+    )
+
+
+def _touching(ids: np.ndarray) -> np.ndarray:
+    """2×N: the ids on both sides of each edge between two plants, in both orders."""
+    pairs = []
+    for one, other in ((ids[1:], ids[:-1]), (ids[:, 1:], ids[:, :-1])):
+        edge = (one != other) & (one > 0) & (other > 0)
+        pairs += [[one[edge], other[edge]], [other[edge], one[edge]]]
+    return np.hstack(pairs)
 
 
 def _mean_logits(maps: Maps, ids: np.ndarray, count: int) -> np.ndarray:

@@ -109,3 +109,14 @@ def test_a_tiny_crop_plant_among_large_ones_is_a_weed_unless_the_network_is_sure
     maps.margins[1, ids > 0] = weed_margin
     plants = find_plants(maps, image, Classes())
     assert plants.kind[by_place(plants)].tolist() == [1, 1, expected]
+
+
+@pytest.mark.parametrize(("kind", "count"), [(1, 1), (2, 2)])
+def test_a_faint_crop_plant_that_touches_a_sure_one_is_its_leaf(kind, count):
+    maps, image, _ = perfect([(40, 60, 28, 1), (92, 60, 24, kind)])
+    maps.stems[0, :, 19:] = np.minimum(maps.stems[0, :, 19:], logit(0.8) - 20)
+    maps.stems[0, 15, 23] = logit(0.35)
+    plants = find_plants(maps, image, Classes())
+    assert len(plants) == count
+    assert plants.area.tolist() == np.bincount(plants.ids.ravel())[1:].tolist()
+    assert plants.stems[plants.confidence.argmax()] == pytest.approx((40, 60), abs=2.1)

@@ -17,7 +17,7 @@ from agrisim.io.find import FORMATS, Contents, find_file, fold, subfolders, walk
 from agrisim.io.marker import Marker, holds_predictions, read_marker
 from agrisim.wording import counted
 
-_PREDICTED = ("mask", "overlay", "confidence", "labels")
+_PREDICTED = ("mask", "overlay", "confidence")
 _PREDICTED_FILES = ("instances.json", "data.yaml", "plants.csv")
 _NOT_PHOTOS = {
     "overlay",
@@ -92,6 +92,7 @@ def prune(folder: Path, contents: Contents) -> list[Path]:
     names = {fold(path.name) for path in contents.folders}
     predicted = _PREDICTED if "mask" in names and holds_predictions(folder) else ()
     if predicted:
+        predicted += ("labels",) * (folder / "data.yaml").is_file()  # Otherwise they are the user's own.
         contents.others[:] = [path for path in contents.others if path.name not in _PREDICTED_FILES]
     skipped = [
         p for p in contents.folders if fold(p.name) in (*predicted, *_NOT_PHOTOS) or _is_passed_over(p)

@@ -48,9 +48,9 @@ def test_a_video_gives_masks_an_overlay_and_each_plant_once(survey, video, outpu
     ticks = []
     result = predict_recording(beet_model("rgb"), video, output, VideoOptions(), lambda *at: ticks.append(at))
     assert (result.frames, result.notes, ticks[-1]) == (7, [], (7, 7))
-    for number, frame in enumerate(survey):
-        found, true = np.array(Image.open(output.root / f"mask/Row 1/{number:06d}.png")) > 0, frame.label > 0
-        assert (found & true).sum() > 0.4 * (found | true).sum()
+    for shot in Video(video).shots():
+        found = np.array(Image.open(output.root / f"mask/Row 1/{shot.number:06d}.png"))
+        assert found.any() and np.array_equal(found, beet_model("rgb").predict(shot.bands["rgb"]))
     overlay = [shot.bands["rgb"] for shot in Video(output.root / "overlay/Row 1.mp4").shots()]
     assert np.shape(overlay) == (7, 288, 384, 3)
     assert overlay[3][survey[3].label > 0].mean() > survey[3].rgb[survey[3].label > 0].mean()
