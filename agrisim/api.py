@@ -83,7 +83,7 @@ def train(
             start from ImageNet, `bonnet` and `untrained:NAME` from random weights.
         bands: Such as "rgb,nir". By default rgb, or all the bands of a dataset that has none.
         classes: For folders and recipes, as `open_dataset` takes them, such as "beet,grass,broadleaf".
-        steps: For each stage. By default 1,100 to 4,000, by the number of frames.
+        steps: For each stage. By default 825 to 3,000, by the number of frames.
         seed: Decides the first weights, the batches and the frames of a recipe.
         schedule: "quick" (the default), "paper", or a `TrainingConfig` of your own.
         init: A model to fine-tune. It sets the network, the bands and the scale.

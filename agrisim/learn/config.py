@@ -47,11 +47,16 @@ class _Needs:
     peak_rate: float = 3e-3
     step_cost: int = 1
     """How many times longer than usual a step takes. It divides the most steps of a crop schedule."""
+    step_share: float = 1.0
+    """Of the usual steps."""
     wide_crops: bool = True
 
 
-# Weighting fattens masks, but without it Bonnet is slow to leave "all soil" behind.
-_NEEDS = {"bonnet": _Needs(plant_weight=3.0, peak_rate=4e-3, step_cost=2, wide_crops=False)}
+_NEEDS = {
+    BUILTIN: _Needs(step_share=0.75),  # It knows plants already.
+    # Weighting fattens masks, but without it Bonnet is slow to leave "all soil" behind.
+    "bonnet": _Needs(plant_weight=3.0, peak_rate=4e-3, step_cost=2, wide_crops=False),
+}
 
 
 @dataclass(frozen=True)
@@ -129,7 +134,7 @@ class TrainingConfig:
         epoch = math.ceil(frames / batch)
         least, most = self.step_range
         most //= 1 if self.frame_size else self._needs.step_cost
-        usual = min(max(self.epochs * epoch, least), most)
+        usual = math.ceil(self._needs.step_share * min(max(self.epochs * epoch, least), most))
         return replace(
             self,
             batch=batch,
