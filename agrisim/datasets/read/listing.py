@@ -90,7 +90,7 @@ def refuse_predictions(folder: Path) -> None:
 def prune(folder: Path, contents: Contents) -> list[Path]:
     """Take out the subfolders that a program filled with results or that are locked, and return them."""
     names = {fold(path.name) for path in contents.folders}
-    predicted = _PREDICTED if "mask" in names and holds_predictions(folder) else ()
+    predicted: tuple[str, ...] = _PREDICTED if "mask" in names and holds_predictions(folder) else ()
     if predicted:
         predicted += ("labels",) * (folder / "data.yaml").is_file()  # Otherwise they are the user's own.
         contents.others[:] = [path for path in contents.others if path.name not in _PREDICTED_FILES]
