@@ -23,8 +23,9 @@ _MOST_STRETCH = 1.02  # Rounding a resized mask's sides changes its proportions 
 
 
 def holds_masks(path: Path) -> bool:
-    """Whether this is a folder of masks, and not a model's."""
-    return path.is_dir() and not any(path.glob("model.*")) and bool(images_under(path))
+    """Whether this is a folder of masks, and not a model's or that of `auto`."""
+    is_model = any(path.glob("model.*")) or (path / "review.json").is_file()
+    return path.is_dir() and not is_model and bool(images_under(path))
 
 
 class MaskFolder:

@@ -62,7 +62,7 @@ def done(field, tmp_path_factory):
 
 def test_it_learns_the_field_from_photos_alone(field, done):
     assert (len(done.model.origin.photos), done.model.origin.used_labels) == (6, False)
-    scores = ag.evaluate(done.folder / "model", field, split="all", allow_seen=True)
+    scores = ag.evaluate(done.folder, field, split="all", allow_seen=True)
     assert scores["pooled"]["iou"]["crop"] > 50
     assert done.model.net.stem_head is not None
     with pytest.raises(ag.AgrisimError, match="was trained on"):
