@@ -135,8 +135,7 @@ def _work(stages: Stages, show: Callable[[int], None]) -> Review:
     labelled, unlabelled = len(photos.labelled), len(photos.unlabelled)
     costs = {  # In training steps.
         "crop": 1.3 * method.steps_for_a_new_crop * (stages.crop not in builtin().crops),
-        "labels": bool(labelled)
-        * (method.steps_on_labels if unlabelled > labelled else method.steps_on_all_labels),
+        "labels": bool(labelled) * stages.label_steps,
         "study": 12 * min(len(photos.everything), method.most_photos),
         "fit": 130,
         "field": bool(unlabelled) * 1.2 * method.steps,
@@ -155,7 +154,7 @@ def _work(stages: Stages, show: Callable[[int], None]) -> Review:
     looks_like = resemblance(photos.everything, model, best)
     before = on_labels(replace(model, inputs=model.inputs.for_frames(None, best)), photos.labelled)
     if labelled:
-        model, best = stages.on_labels(model, percent.of("labels")), side
+        model, best = stages.fine_tuned(model, percent.of("labels")), side
     zooms = [0.75 * best / side, best / side, 1.0 if best < 0.9 * side else 1.25]
     if not unlabelled:  # Nothing is left to decide.
         stages, zooms = replace(stages, method=replace(method, dino=False, likeness=False)), [1.0]

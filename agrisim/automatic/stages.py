@@ -92,10 +92,13 @@ class Stages:
             [*self.photos.unlabelled.spread(most - len(labelled)).samples, *labelled.samples]
         )
 
-    def on_labels(self, model: Model, tick: Tick) -> Model:
+    @property
+    def label_steps(self) -> int:
         few = len(self.photos.unlabelled) > len(self.photos.labelled)
-        steps = self.method.steps_on_labels if few else self.method.steps_on_all_labels
-        job = going_on_from(model, model.inputs, [(self.photos.labelled, 1)], steps, self.seed)
+        return self.method.steps_on_labels if few else self.method.steps_on_all_labels
+
+    def fine_tuned(self, model: Model, tick: Tick) -> Model:
+        job = going_on_from(model, model.inputs, [(self.photos.labelled, 1)], self.label_steps, self.seed)
         return self._trained(job, "labels", tick)
 
     def study(self, model: Model, photos: Dataset, zooms: list[float], tick: Tick) -> Study:
