@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from agrisim.learn.plants import Plants
     from agrisim.recipe import Recipe
     from agrisim.recipe.camera import Camera
+    from agrisim.recipe.field import FieldPlan
     from agrisim.recipe.settings import Equipment, Lamps, Sensor, Soil, Sun
     from agrisim.render.gltf import export_gltf
     from agrisim.render.materials import Material
@@ -29,6 +30,7 @@ __all__ = [
     "Classes",
     "Dataset",
     "Equipment",
+    "FieldPlan",
     "Frame",
     "Lamps",
     "Material",
@@ -60,6 +62,7 @@ _HOMES = {
     "render_dataset": "batch.runner",
     "Camera": "recipe.camera",
     "Classes": "classes",
+    "FieldPlan": "recipe.field",
     "Frame": "frame",
     "Model": "learn.model",
     "TrainingConfig": "learn.config",

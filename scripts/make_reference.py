@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import get_args
 
 from agrisim.recipe.camera import Camera
+from agrisim.recipe.field import FieldPlan, RowPlan
 from agrisim.recipe.settings import Equipment, Light, Sensor, Soil, Survey
 from agrisim.recipe.species import Flower, LeafShape, Species
 from agrisim.recipe.stands import Condition, Crop, Weeds
@@ -14,6 +15,8 @@ SECTIONS = {
     "`crop`": Crop,
     "`weeds`": Weeds,
     "Both `crop` and `weeds`": Condition,
+    "`field`": FieldPlan,
+    "Each of `field.rows`": RowPlan,
     "`soil`": Soil,
     "`light`": Light,
     "`sensor`": Sensor,

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from agrisim.recipe.camera import Camera
+from agrisim.recipe.field import FieldPlan
 from agrisim.recipe.schema import Schema, number
 from agrisim.recipe.stands import Crop, Weeds
 
@@ -145,6 +146,7 @@ class Settings(Schema):
     camera: Camera = Field(default_factory=Camera)
     crop: Crop = Field(default_factory=Crop)
     weeds: Weeds = Field(default_factory=Weeds)
+    field: FieldPlan = Field(default_factory=FieldPlan)
     soil: Soil = Field(default_factory=Soil)
     light: Light = Field(default_factory=Light)
     sensor: Sensor = Field(default_factory=Sensor)

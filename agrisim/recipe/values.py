@@ -11,6 +11,7 @@ from agrisim.errors import AgrisimError
 
 _KINDS = {"uniform": set(), "log_uniform": set(), "normal": {"min", "max"}, "choice": {"weights"}}
 _NORMAL_REACH = 3  # standard deviations
+_ROWS = "field.rows"  # This list is no range, and nor are the points at a row's ends.
 
 
 def is_section(node: Any) -> bool:
@@ -19,7 +20,11 @@ def is_section(node: Any) -> bool:
 
 def map_values(tree: Any, change: Callable[[str, Any], Any], key: str = "") -> Any:
     """The tree with `change(dotted key, value)` in place of each value or distribution."""
+    if isinstance(tree, list) and key == _ROWS:
+        return [map_values(row, change, f"{key}.{number}") for number, row in enumerate(tree)]
     if not is_section(tree):
+        if isinstance(tree, list) and key.startswith(_ROWS) and key.endswith((".start", ".end")):
+            return [change(f"{key}.{axis}", node) for axis, node in enumerate(tree)]
         return change(key, tree)
     return {name: map_values(node, change, f"{key}.{name}" if key else name) for name, node in tree.items()}
 

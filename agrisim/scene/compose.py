@@ -22,11 +22,15 @@ def compose(settings: Settings, seed: int, index: int) -> Scene:
         key_of(seed, field),
         shot,
         equipment=settings.equipment,
+        field_plan=settings.field,
     )
     if settings.survey.frames > 1:
         scene.camera = survey.camera_at(settings.survey, settings.camera, scene.seed, shot)
         scene.extent = survey.extent(settings.survey, settings.camera)
-    scene.add_field(**vars(settings.crop))
+    for row in settings.field.rows or ():
+        scene.add_row(**vars(settings.crop) | row.model_dump(exclude_none=True))
+    if not settings.field.rows:
+        scene.add_field(**vars(settings.crop))
     scene.scatter_weeds(**vars(settings.weeds))
     return scene
 

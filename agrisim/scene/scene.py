@@ -2,17 +2,19 @@
 
 import math
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from agrisim.errors import AgrisimError, suggest
 from agrisim.frame import CLASSES
 from agrisim.recipe.camera import Camera
+from agrisim.recipe.field import FieldPlan
 from agrisim.recipe.files import find_photos
 from agrisim.recipe.flora import load_species
 from agrisim.recipe.settings import Equipment, Light, Sensor, Soil, Sun
 from agrisim.recipe.stands import Crop, Weeds
+from agrisim.scene.field_map import FieldMap
 from agrisim.scene.keyed_random import key_of
 from agrisim.scene.objects import MAX_SPAN, Placed, load_parts
 from agrisim.scene.plantings import EndlessRows, Planting, Row, WeedCover
@@ -45,16 +47,19 @@ class Scene:
     plantings: list[Planting] = field(default_factory=list)
     objects: list[Placed] = field(default_factory=list)
     equipment: Equipment = field(default_factory=Equipment)
+    field_plan: FieldPlan = field(default_factory=FieldPlan)
+    """Edges, tramlines, zones and patches, for the plants that are added afterwards."""
 
     def add_field(self, species: str | os.PathLike[str] = "sugar_beet", **settings: Any) -> None:
         """Endless crop rows along y, one of them at x = 0, with any `intercrop` midway between them."""
         crop = Crop(species=os.fspath(species), **settings)
-        self.plantings.append(EndlessRows(self._next_key(), crop))
+        where = replace(self.field_map, row_spacing=self.row_spacing or crop.between_rows)
+        self.plantings.append(EndlessRows(self._next_key(), crop, where))
         if crop.intercrop:
             second = crop.replace(
                 species=crop.intercrop, row_spacing=crop.between_rows, spacing=None, twin_rows=0
             )
-            self.plantings.append(EndlessRows(self._next_key(), second, crop.between_rows / 2))
+            self.plantings.append(EndlessRows(self._next_key(), second, where, crop.between_rows / 2))
 
     def add_row(
         self,
@@ -67,7 +72,7 @@ class Scene:
         """One row, with no gaps unless `gaps` asks for them."""
         crop = Crop(**{"species": os.fspath(species), "gaps": 0, "doubles": 0, **settings})
         number = class_number(label or load_species(crop.species).role)
-        self.plantings.append(Row(self._next_key(), crop, _point(start), _point(end), number))
+        self.plantings.append(Row(self._next_key(), crop, self.field_map, _point(start), _point(end), number))
 
     def add_plant(
         self, species: str | os.PathLike[str], at: Point, label: str | None = None, **settings: Any
@@ -89,7 +94,7 @@ class Scene:
             area = weeds.leaf_area * leaf_area(sown[0].species[0], age) * size**2
         key = self._next_key()
         if mix := field_mix(weeds, [planting.species[0] for planting in sown], key):
-            self.plantings.append(WeedCover(key, weeds, mix, self.row_spacing, area))
+            self.plantings.append(WeedCover(key, weeds, self.field_map, mix, self.row_spacing, area))
 
     def add_mesh(
         self,
@@ -116,6 +121,10 @@ class Scene:
         return next(
             (rows.condition.between_rows for rows in self.plantings if isinstance(rows, EndlessRows)), None
         )
+
+    @property
+    def field_map(self) -> FieldMap:
+        return FieldMap(self.field_plan, key_of(self.seed, "field"), self.row_spacing or 0.5)
 
     def _next_key(self) -> int:
         return key_of(self.seed, "planting", len(self.plantings))

@@ -46,7 +46,8 @@ def test_a_valid_recipe_renders_with_consistent_labels(preset, changes, index, s
     try:
         recipe = small(preset=preset, size=(64, 40)).with_values(changes)
     except AgrisimError as refusal:  # values that are each possible, but not together
-        assert any(cause in str(refusal) for cause in ("folds the image", "the limit is", "survey.lanes"))
+        causes = ("folds the image", "the limit is", "survey.lanes", "field.length", "both latitude")
+        assert any(cause in str(refusal) for cause in causes)
         return
     scene = recipe.scene(3, index)
     frame = renderer.render(scene, ["label", "plant", "leaf", "species", "depth"])
@@ -79,6 +80,7 @@ PLACES = [
     *("@", "base: @", "format: @", "textures: @", "weeds: @", "weeds: {species: @}", "crop: {species: @}"),
     *("weeds: {species: {@ : 1}}", "camera: {model: @}", "camera: {bands: @}", "camera: {calibration: @}"),
     "crop: {stage: {choice: [@]}}",
+    *("field: {rows: @}", "field: {rows: [@]}", "field: {rows: [{start: @, end: [0, @]}]}"),
 ]
 ODD_VALUES = [
     *("1", "~", "x.yaml", "[]", "{}", "*a", "<<", "1e999", "[1, 2]", "{1: 2}", "{~: 1}", "{[1]: 1}"),
