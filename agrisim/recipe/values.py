@@ -24,7 +24,7 @@ def map_values(tree: Any, change: Callable[[str, Any], Any], key: str = "") -> A
         return [map_values(row, change, f"{key}.{number}") for number, row in enumerate(tree)]
     if not is_section(tree):
         if isinstance(tree, list) and key.startswith(_ROWS) and key.endswith((".start", ".end")):
-            return [change(f"{key}.{axis}", node) for axis, node in enumerate(tree)]
+            return [map_values(node, change, f"{key}.{axis}") for axis, node in enumerate(tree)]
         return change(key, tree)
     return {name: map_values(node, change, f"{key}.{name}" if key else name) for name, node in tree.items()}
 

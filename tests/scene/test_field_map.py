@@ -61,10 +61,9 @@ def test_weed_patches_keep_the_mean_density_and_thrift_tells_where_they_are():
     weeds = recipe({"weed_patches": 0.9, "patch_size": 2}, per_m2=10).scene().plantings[1]
     assert weeds.thrift(*np.mgrid[-999:999:7.0, -999:999:7.0]).mean() == pytest.approx(1, rel=0.03)
     plants = within(weeds, Bounds(0, 0, 100, 100))
-    counts = np.histogram2d(plants["x"], plants["y"], 100, [(0, 100)] * 2)[0]
     thrift = weeds.thrift(*np.mgrid[0.5:100, 0.5:100])
     assert len(plants) == pytest.approx(10 * thrift.sum(), rel=0.03)
-    assert counts[thrift > 4].mean() > 20 * counts[thrift < 0.11].mean()
+    assert (thrift > 1).mean() < 0.3 and (weeds.thrift(plants["x"], plants["y"]) > 1).mean() > 0.8
 
 
 @pytest.mark.parametrize("corner", [(-1.5, 19.5), (23, -31), (10, 0), (-3, 24)])
