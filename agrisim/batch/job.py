@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import platform
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ import numpy as np
 import agrisim
 from agrisim.batch.messages import Task
 from agrisim.datasets.files import META
-from agrisim.datasets.manifest import MOST_FRAMES, Manifest
+from agrisim.datasets.manifest import IMAGE_FORMATS, MOST_FRAMES, Manifest
 from agrisim.datasets.writer import DatasetWriter, Files, encode_frame
 from agrisim.errors import AgrisimError
 from agrisim.frame import Frame
@@ -23,6 +23,9 @@ from agrisim.resources import SHADERS
 
 if TYPE_CHECKING:
     from agrisim.render.renderer import Renderer
+
+
+_FINE_JPEG = 95  # for a sensor that has no JPEG of its own
 
 
 @cache
@@ -37,6 +40,11 @@ def generator_version() -> str:
     return f"{agrisim.__version__}+{hashlib.sha256(''.join(texts).encode()).hexdigest()[:10]}"
 
 
+def _jpeg_quality(sensor: dict[str, float]) -> int:
+    quality = 100 + (sensor["jpeg"] - 100) * sensor["processing"]
+    return int(quality) if quality < 100 else _FINE_JPEG
+
+
 @dataclass(frozen=True)
 class RenderJob:
     recipe: Recipe
@@ -46,6 +54,7 @@ class RenderJob:
     layers: tuple[str, ...]
     device: int | None
     shard: tuple[int, int]  # I of N
+    image_format: str = "png"
     token: str = field(default_factory=lambda: os.urandom(8).hex())  # tells this run from any other
     generator: str = field(default_factory=lambda: generator_version())
 
@@ -59,6 +68,10 @@ class RenderJob:
         if not self.layers:
             raise AgrisimError(f"`layers=` names no layer: choose from {', '.join(self.recipe.layers)}")
         self.recipe.check_layers(self.layers)
+        if self.image_format not in IMAGE_FORMATS:
+            raise AgrisimError(f"`image_format=` is png or jpg, not '{self.image_format}'")
+        if self.image_format == "jpg" and self.recipe.draw().sensor.bits != 8:
+            raise AgrisimError('a JPEG holds 8 bits: set sensor.bits to 8, or use `image_format="png"`')
 
     @property
     def indices(self) -> range:
@@ -74,7 +87,15 @@ class RenderJob:
         if generator_version() != self.generator:
             raise AgrisimError("agrisim was changed after this run had loaded it: start the run again")
         layers = [part for part in task.parts if part != META] or ["label"]
-        return renderer.render(self.recipe.scene(self.seed, task.frame), layers, describe=META in task.parts)
+        scene = self.recipe.scene(self.seed, task.frame)
+        if self.image_format == "png":
+            return renderer.render(scene, layers, describe=META in task.parts)
+        # The sensor's JPEG is left to `finish`, so that the image is encoded once.
+        frame = renderer.render(
+            replace(scene, sensor=scene.sensor.replace(jpeg=100)), layers, META in task.parts
+        )
+        frame.meta["sensor"]["jpeg"] = scene.sensor.jpeg
+        return frame
 
     def finish(self, task: Task, frame: Frame) -> Files | None:
         """Writes the frame's files, or returns them for the run to write.
@@ -82,7 +103,8 @@ class RenderJob:
         A worker cannot write before the run has claimed the folder, which it does once a first frame has
         shown that the job works and fits the disk. One on another machine may never see the folder.
         """
-        encoded = encode_frame(frame, task.parts)
+        quality = _jpeg_quality(frame.meta["sensor"]) if self.image_format == "jpg" else None
+        encoded = encode_frame(frame, task.parts, quality)
         try:
             self.writer.write(task.frame, encoded)
         except OSError:
@@ -92,6 +114,8 @@ class RenderJob:
     def manifest(self) -> Manifest:
         recipe = files.relative(self.recipe.to_dict(), self.out)
         return Manifest(
+            format=IMAGE_FORMATS[self.image_format],
+            image_format=self.image_format,
             seed=self.seed,
             fingerprint=self.recipe.fingerprint(),
             generator=self.generator,

@@ -43,6 +43,7 @@ def render_dataset(
     *,
     seed: int = 0,
     layers: Sequence[str] | None = None,
+    image_format: str | None = None,
     workers: int | None = None,
     device: int | None = None,
     shard: tuple[int, int] = (0, 1),
@@ -60,6 +61,8 @@ def render_dataset(
         n: Frames 0 to n - 1 are written. By default a dataset keeps its length, and a new one gets 1,034.
         seed: Another seed gives other fields.
         layers: Some of `recipe.layers`. By default `rgb`, the camera's other bands, `label` and `plant`.
+        image_format: "png", or "jpg" for `rgb` as the sensor's own JPEG. By default a dataset keeps its
+            format, and a new one gets PNG.
         workers: Processes that render. By default one a core, as far as the memory allows.
         device: An OpenGL device as `agrisim doctor` numbers them. By default the best one.
         shard: With (I, N), only every Nth frame from frame I is rendered. Shards may run at the same time.
@@ -73,10 +76,14 @@ def render_dataset(
         AgrisimError: If `out` holds other files or other frames, another run is writing there, or the disk
             is too small. Nothing that was in the folder is changed.
     """
+    stored = Manifest.load(Path(out)) if Path(out, MANIFEST).is_file() else None
     if n is None:
-        n = Manifest.load(Path(out)).frames if Path(out, MANIFEST).is_file() else DEFAULT_FRAMES
+        n = stored.frames if stored else DEFAULT_FRAMES
+    if image_format is None:
+        image_format = stored.image_format if stored else "png"
+    image_format = image_format.strip(" .").lower().replace("jpeg", "jpg")
     names = tuple(dict.fromkeys((*recipe.default_layers, "plant") if layers is None else layers))
-    job = RenderJob(recipe, Path(out), n, seed, names, device, shard)
+    job = RenderJob(recipe, Path(out), n, seed, names, device, shard, image_format)
     if workers is not None and scheduler is not None:
         raise AgrisimError("give `workers=` or `scheduler=`, not both: each thread of a Dask worker renders")
     if workers is not None and not 1 <= workers <= most_workers():

@@ -28,6 +28,9 @@ def render(
     size: options.Size = None,
     camera: options.Camera = None,
     layers: Annotated[str | None, Option(metavar="A,B", help="Such as rgb,nir,label,plant,depth.")] = None,
+    image_format: Annotated[
+        str | None, Option(metavar="NAME", help="png, or jpg for smaller RGB files. Labels stay PNG.")
+    ] = None,
     textures: options.Textures = None,
     workers: Annotated[int | None, Option(metavar="K", help="Processes; one a core by default.")] = None,
     device: options.Device = None,
@@ -66,6 +69,7 @@ def render(
                 n,
                 seed=seed,
                 layers=None if layers is None else layers.lower().replace(",", " ").split(),
+                image_format=image_format,
                 workers=workers,
                 device=device,
                 shard=options.number_pair(shard, "/", "--shard", "0/4"),

@@ -1,4 +1,4 @@
-"""Arrays to image files and back: PNG where it can hold the array, otherwise TIFF."""
+"""Arrays to image files and back: PNG where it can hold the array, otherwise TIFF, and JPEG on request."""
 
 import io
 import math
@@ -11,27 +11,30 @@ from pathlib import Path
 import numpy as np
 from isal import isal_zlib
 
+from agrisim.datasets.jpeg import decode_jpeg
 from agrisim.frame import PALETTE
+from agrisim.io.exif import Geotag
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _GREY, _COLOUR, _INDEXED = 0, 2, 3
 _FILTER_UP = 2
 _SIZE, _DEPTH_AND_KIND = slice(16, 24), slice(24, 26)
+_PALETTES = {"label": PALETTE, "sky": np.array([[0, 0, 0], [135, 190, 255]], np.uint8)}
 _MOST_CHANNELS = 64  # 32 bands of a camera file, and 32 of a recipe
 
 Size = tuple[int, int]  # width, height
 
 
-def encode_layer(layer: str, pixels: np.ndarray) -> tuple[str, bytes]:
+def encode_layer(layer: str, pixels: np.ndarray, geotag: Geotag | None = None) -> tuple[str, bytes]:
     """The file's suffix and contents."""
     fits_png = pixels.dtype in (np.uint8, np.uint16) and pixels.shape[2:] in ((), (3,))
     # Three spectral bands in a PNG would pass for red, green and blue.
     if not fits_png or layer == "multispectral":
         return ".tif", encode_tiff(pixels)
-    return ".png", encode_png(pixels, PALETTE if layer == "label" else None)
+    return ".png", encode_png(pixels, _PALETTES.get(layer), geotag)
 
 
-def encode_png(pixels: np.ndarray, palette: np.ndarray | None = None) -> bytes:
+def encode_png(pixels: np.ndarray, palette: np.ndarray | None = None, geotag: Geotag | None = None) -> bytes:
     """One fixed row filter and ISA-L's deflate: several times as fast as libpng on noisy images."""
     height, width = pixels.shape[:2]
     rows = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">")).view(np.uint8).reshape(height, -1)
@@ -44,12 +47,25 @@ def encode_png(pixels: np.ndarray, palette: np.ndarray | None = None) -> bytes:
     chunks = [(b"IHDR", struct.pack(">IIBBBBB", width, height, 8 * pixels.itemsize, kind, 0, 0, 0))]
     if palette is not None:
         chunks.append((b"PLTE", palette.tobytes()))
-    chunks += [(b"IDAT", isal_zlib.compress(filtered.data, 1)), (b"IEND", b"")]
+    if geotag:
+        chunks += [(b"eXIf", geotag.exif()), (b"iTXt", b"XML:com.adobe.xmp" + bytes(5) + geotag.xmp())]
+    chunks += [(b"IDAT", _deflate(filtered)), (b"IEND", b"")]
     parts = [_SIGNATURE]
     for name, body in chunks:
         checksum = isal_zlib.crc32(body, isal_zlib.crc32(name))
         parts += [struct.pack(">I", len(body)), name, body, struct.pack(">I", checksum)]
     return b"".join(parts)
+
+
+def _deflate(array: np.ndarray) -> bytes:
+    """The same bytes every time.
+
+    At a stream's start, ISA-L's fast loop hashes its own memory address in place of the data, which changes
+    the output about once in 8,000 times. A first block that is too short for that loop avoids it.
+    """
+    data, stream = array.data.cast("B"), isal_zlib.compressobj(1)
+    start = stream.compress(data[:8]) + stream.flush(isal_zlib.Z_SYNC_FLUSH)
+    return b"".join([start, stream.compress(data[8:]), stream.flush()])
 
 
 def encode_tiff(pixels: np.ndarray) -> bytes:
@@ -61,7 +77,7 @@ def encode_tiff(pixels: np.ndarray) -> bytes:
         pixels = pixels[..., 0]
     vectors = pixels.shape[2:] == (3,) and pixels.dtype.kind == "f"
     # Normals shrink by under a tenth, so they are only wrapped.
-    strip = zlib.compress(pixels.data, 0) if vectors else isal_zlib.compress(pixels.data, 1)
+    strip = zlib.compress(pixels.data, 0) if vectors else _deflate(pixels)
     file = io.BytesIO()
     tifffile.imwrite(
         file,
@@ -87,16 +103,19 @@ def decode_layer(path: Path, size: Size | None = None) -> np.ndarray:
 
 
 def decode_content(content: bytes, suffix: str, size: Size | None = None) -> np.ndarray:
-    return _decode_tiff(content, size) if suffix == ".tif" else _decode_png(content, size)
+    return {".tif": _decode_tiff, ".jpg": decode_jpeg}.get(suffix, _decode_png)(content, size)
 
 
-def as_8_bit_png(path: Path, size: Size) -> bytes:
-    """A stored image for tools that know only 8 bits. One that has 8 is checked but not decoded."""
+def as_8_bits(path: Path, size: Size, allow_jpeg: bool) -> tuple[str, bytes]:
+    """The suffix and contents of a stored image, for tools that know only 8 bits. Most stay as they are."""
     with _damage_named(path) as content:
+        if path.suffix == ".jpg":
+            pixels = decode_jpeg(content, size)
+            return (".jpg", content) if allow_jpeg else (".png", encode_png(pixels))
         _verify_png(content, size)
-        return (
-            content if content[_DEPTH_AND_KIND][0] == 8 else encode_png(to_8_bit(_decode_png(content, size)))
-        )
+        if content[_DEPTH_AND_KIND][0] == 8:
+            return ".png", content
+        return ".png", encode_png(to_8_bit(_decode_png(content, size)))
 
 
 @contextmanager

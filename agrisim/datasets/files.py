@@ -5,7 +5,7 @@ from pathlib import Path
 
 MANIFEST = "dataset.json"
 META = "meta"
-SUFFIXES = (".png", ".tif", ".json")
+SUFFIXES = (".png", ".json", ".jpg", ".tif")
 
 
 def stem(index: int) -> str:
@@ -13,7 +13,7 @@ def stem(index: int) -> str:
 
 
 def find_file(root: Path, layer: str, index: int) -> Path | None:
-    """One frame's file of a layer, or of `meta`. The suffix follows the array's type."""
+    """One frame's file of a layer, or of `meta`. The suffix follows the array's type and the image format."""
     candidates = (root / layer / f"{stem(index)}{suffix}" for suffix in SUFFIXES)
     return next((path for path in candidates if path.is_file()), None)
 

@@ -25,7 +25,9 @@ from agrisim.frame import CLASSES
 from agrisim.io.output import atomic_file
 from agrisim.origin import Origin, unrecorded_fit
 
-FORMAT = 1
+FORMAT = 2
+# Releases that know only format 1 would take JPEG frames for missing, and must refuse those datasets alone.
+IMAGE_FORMATS = {"png": 1, "jpg": 2}
 MOST_FRAMES = 10_000_000
 _MOST_BYTES, _MOST_LAYERS = 16 * 2**20, 128  # far above what any recipe gives
 _NOT_COMPARED = ("format", "origin", "textures", "calibration")
@@ -36,13 +38,14 @@ FrameCount = Annotated[int, Field(ge=1, le=MOST_FRAMES)]
 
 
 class Manifest(BaseModel):
-    format: int = FORMAT
+    format: int = 1
     seed: int
     fingerprint: str  # of the recipe's values and the contents of the user's files
     generator: str  # the release, and a hash of the code and assets that decide pixels
     size: tuple[PositiveInt, PositiveInt]  # width, height
     # How many frames were asked of each.
     layers: dict[LayerName, FrameCount] = Field(min_length=1, max_length=_MOST_LAYERS)
+    image_format: Annotated[str, Field(pattern="^(png|jpg)$")] = "png"  # of `rgb`
     frames_per_field: PositiveInt = 1
     classes: tuple[str, ...] = CLASSES
     roles: tuple[str, ...] = CLASSES
@@ -95,6 +98,8 @@ class Manifest(BaseModel):
         """Why the two could not share a folder whatever their pixels, if so."""
         if self.seed != other.seed:
             return f"seed {self.seed}, not {other.seed}"
+        if self.image_format != other.image_format:
+            return f"{self.image_format} images, not {other.image_format}"
         key = self.fingerprint != other.fingerprint and _differing_key(self.recipe, other.recipe)
         return f"another recipe ({key} differs)" if key else None
 

@@ -4,26 +4,41 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 from agrisim.datasets.codec import encode_layer
 from agrisim.datasets.files import MANIFEST, META, stem, stored_frames
+from agrisim.datasets.jpeg import encode_jpeg
 from agrisim.datasets.manifest import Manifest
 from agrisim.datasets.split_lists import listed_frames, listed_splits, update_split_lists
 from agrisim.errors import AgrisimError
 from agrisim.frame import Frame
+from agrisim.io.exif import Geotag
 from agrisim.io.output import WORK, atomic_file, check_folder, claim_folder, first_entry
 
 # A frame's files: layer (or `meta`) -> (suffix, contents).
 Files = dict[str, tuple[str, bytes]]
 
 
-def encode_frame(frame: Frame, parts: Iterable[str]) -> Files:
-    return {
-        part: (".json", json.dumps(frame.meta).encode())
-        if part == META
-        else encode_layer(part, frame.layers[part])
-        for part in parts
-    }
+def encode_frame(frame: Frame, parts: Iterable[str], jpeg_quality: int | None = None) -> Files:
+    """With a quality, `rgb` becomes a JPEG."""
+    geotag, bands = _geotag(frame.meta), frame.meta.get("camera", {}).get("band_offsets", ())
+
+    def encode(part: str) -> tuple[str, bytes]:
+        if part == META:
+            return ".json", json.dumps(frame.meta).encode()
+        if part == "rgb" and jpeg_quality:
+            return ".jpg", encode_jpeg(frame.rgb, jpeg_quality, geotag)
+        return encode_layer(part, frame.layers[part], geotag if part == "rgb" or part in bands else None)
+
+    return {part: encode(part) for part in parts}
+
+
+def _geotag(meta: dict[str, Any]) -> Geotag | None:
+    if "gps" not in meta or meta["camera"].get("projection") == "orthographic":
+        return None
+    camera, matrix = meta["camera"], meta["camera"]["matrix"]
+    return Geotag(camera["model"], tuple(camera["size"]), (matrix[0][0], matrix[1][1]), **meta["gps"])
 
 
 class DatasetWriter:

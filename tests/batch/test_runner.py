@@ -110,7 +110,7 @@ def test_a_users_folder_is_not_taken_for_a_layer(recipe, dataset):
 
 
 def test_a_newer_format_is_refused(recipe, tmp_path):
-    (tmp_path / "dataset.json").write_text('{"format": 2}')
+    (tmp_path / "dataset.json").write_text('{"format": 3}')
     with pytest.raises(AgrisimError, match="newer agrisim"):
         render_dataset(recipe, tmp_path, 1)
 

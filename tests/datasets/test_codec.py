@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from isal import isal_zlib
 from PIL import Image
 
-from agrisim.datasets.codec import decode_layer, encode_layer
+from agrisim.datasets.codec import decode_layer, encode_layer, encode_png
 
 KINDS = [
     ("rgb", "uint8", (3,), ".png"),
@@ -76,3 +77,14 @@ def test_running_out_of_memory_is_not_taken_for_damage(tmp_path, monkeypatch):
     monkeypatch.setattr("PIL.Image.open", exhausted)
     with pytest.raises(MemoryError):
         decode_layer(tmp_path / "a.png")
+
+
+def test_a_file_does_not_depend_on_where_the_compressor_lies_in_memory():
+    """Plain ISA-L gives other bytes for some 10 of these, whose first bytes come again."""
+    starts = np.random.default_rng(0).integers(0, 256, (8000, 50), np.uint8)
+    starts[:, 0] = 2  # as a row's filter
+    images = np.hstack([starts[:, 1:], starts, np.zeros((8000, 600), np.uint8)])[:, None]
+    first, in_the_way = [encode_png(image) for image in images], []
+    for _ in range(8):
+        in_the_way.append(isal_zlib.compressobj(1))
+        assert [encode_png(image) for image in images] == first

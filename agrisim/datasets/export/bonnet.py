@@ -29,7 +29,7 @@ class Bonnet(Format):
 
     def convert(self, source: Source) -> None:
         folder = self.staging / _FOLDERS[source.split]
-        source.copy_image("rgb", folder / "img")
+        source.copy_image("rgb", folder / "img", allow_jpeg=False)  # Its label has the same name.
         for band in self.further_bands:
             source.copy_image(band, folder / band)
         greys = np.array([self._greys[name] for name in self.classes.names], np.uint8)

@@ -25,8 +25,8 @@ class Coco(Format):
         yield "annotations"
         yield from (f"images/{split}" for split in SPLITS)
 
-    def convert(self, source: Source) -> list[dict[str, Any]]:
-        source.copy_image("rgb", self.staging / "images" / source.split)
+    def convert(self, source: Source) -> tuple[str, list[dict[str, Any]]]:
+        image = source.copy_image("rgb", self.staging / "images" / source.split)
         ids = source.read("plant")
         masks = run_length_masks(ids)
         annotations = []
@@ -52,7 +52,7 @@ class Coco(Format):
                         "attributes": {key: plant[key] for key in ("uid", "species", "stage", "visible")},
                     }
                 )
-        return annotations
+        return image.name, annotations
 
     def gather(self, converted: Iterator[tuple[Source, Any]]) -> None:
         """Each split's two long lists are spooled to disk, so memory stays flat."""
@@ -63,11 +63,11 @@ class Coco(Format):
                 for split in SPLITS
                 for key in ("images", "annotations")
             }
-            for source, annotations in converted:
+            for source, (file_name, annotations) in converted:
                 width, height = source.manifest.size
                 image = {
                     "id": source.number,
-                    "file_name": f"{source.name}.png",
+                    "file_name": file_name,
                     "width": width,
                     "height": height,
                 }

@@ -23,7 +23,7 @@ class PhenoBench(Format):
 
     def convert(self, source: Source) -> None:
         folder = self.staging / source.split
-        source.copy_image("rgb", folder / "images")
+        source.copy_image("rgb", folder / "images", allow_jpeg=False)  # Its labels have the same name.
         ids, classes = source.read("plant"), source.by_plant(self.class_of)
         shares = source.by_plant(lambda plant: round(255 * plant["visible"]))
         edge_shares = shares[_edge(ids)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from agrisim.class_choice import PlantKind, class_of
 from agrisim.classes import Classes
-from agrisim.datasets.codec import as_8_bit_png, decode_layer
+from agrisim.datasets.codec import as_8_bits, decode_layer
 from agrisim.datasets.files import META, find_file
 from agrisim.datasets.manifest import Manifest
 
@@ -40,10 +40,11 @@ class Source:
         table[[plant["id"] for plant in plants]] = [value(plant) for plant in plants]
         return table
 
-    def copy_image(self, layer: str, folder: Path) -> Path:
+    def copy_image(self, layer: str, folder: Path, allow_jpeg: bool = True) -> Path:
         """A copy, not a link, since some trainers rewrite their images in place."""
-        path = folder / f"{self.name}.png"
-        path.write_bytes(as_8_bit_png(self._path(layer), self.manifest.size))
+        suffix, content = as_8_bits(self._path(layer), self.manifest.size, allow_jpeg)
+        path = folder / (self.name + suffix)
+        path.write_bytes(content)
         return path
 
     def _path(self, part: str) -> Path:
