@@ -12,6 +12,8 @@ from agrisim.render.devices import shared_devices, usable_devices
 
 _CGROUP, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 _THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+"""Else glibc hands each frame's arrays back to the kernel, and faulting them in takes a sixth of the time."""
 _WORKER_BYTES, _BYTES_PER_PIXEL = 400_000_000, 200
 _LEAST_WORKER_BYTES, _LEAST_BYTES_PER_PIXEL = 200_000_000, 16  # labels alone take that
 # Each worker has a context of its own, and past this many a GPU gains nothing but lost memory.
@@ -67,7 +69,8 @@ def worker_environment(workers: int) -> dict[str, str]:
     """Thread pools only fight over cores that the workers already fill."""
     share = usable_cores() // max(workers, 1)
     # With 0, llvmpipe rasterises on the calling thread and saves handing each tile over.
-    return {"LP_NUM_THREADS": str(share if share > 1 else 0), **dict.fromkeys(_THREAD_POOLS, "1")}
+    threads = {"LP_NUM_THREADS": str(share if share > 1 else 0), **dict.fromkeys(_THREAD_POOLS, "1")}
+    return threads | KEEP_MEMORY
 
 
 def _all_memory() -> int:
