@@ -58,6 +58,7 @@ def train(
     network: str | None = None,
     bands: str | Sequence[str] | None = None,
     classes: str | Classes | None = None,
+    ignore: str | None = None,
     steps: int | None = None,
     seed: int = 0,
     schedule: str | TrainingConfig | None = None,
@@ -83,6 +84,7 @@ def train(
             start from ImageNet, `bonnet` and `untrained:NAME` from random weights.
         bands: Such as "rgb,nir". By default rgb, or all the bands of a dataset that has none.
         classes: For folders and recipes, as `open_dataset` takes them, such as "beet,grass,broadleaf".
+        ignore: Likewise, what counts for nothing, such as "sky".
         steps: For each stage. By default 825 to 3,000, by the number of frames.
         seed: Decides the first weights, the batches and the frames of a recipe.
         schedule: "quick" (the default), "paper", or a `TrainingConfig` of your own.
@@ -108,7 +110,7 @@ def train(
 
     where = choose_device(device)
     given = [
-        _source(part, classes, mm_per_pixel, frames, seed)
+        _source(part, classes, ignore, mm_per_pixel, frames, seed)
         for part in (data if isinstance(data, list | tuple) else [data])
     ]
     others = [source for source in given if not isinstance(source, Dataset)]
@@ -134,14 +136,19 @@ def train(
 
 
 def _source(
-    data: Any, classes: str | Classes | None, mm_per_pixel: float | None, frames: int, seed: int
+    data: Any,
+    classes: str | Classes | None,
+    ignore: str | None,
+    mm_per_pixel: float | None,
+    frames: int,
+    seed: int,
 ) -> FrameSource:
     if isinstance(data, Recipe):
         from agrisim.stream import RenderedFrames  # Only this needs OpenGL.
 
-        return RenderedFrames(data, frames, seed, classes)
+        return RenderedFrames(data, frames, seed, classes, ignore)
     return (
-        open_dataset(Path(data), classes, mm_per_pixel=mm_per_pixel)
+        open_dataset(Path(data), classes, ignore, mm_per_pixel=mm_per_pixel)
         if isinstance(data, str | os.PathLike)
         else data
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from agrisim.class_names import GROUPS, canonical, group_of, role_of
-from agrisim.classes import ROLES, Classes, LabelClass
+from agrisim.classes import ROLES, SKY, Classes, LabelClass
 from agrisim.errors import AgrisimError, suggest
 from agrisim.io.find import fold
 
@@ -32,6 +32,8 @@ class PlantKind(NamedTuple):
     @classmethod
     def named(cls, name: str, role: str) -> Self:
         """From a class in real labels."""
+        if role == "soil" and canonical(name) == SKY:
+            return cls(role, SKY)
         if role not in ROLES[1:] or canonical(name) == role:
             return cls(role, role)
         return cls(role, name, group_of(name))
@@ -59,7 +61,11 @@ class ClassChoice:
     @classmethod
     def parse(cls, text: "str | Sequence[str] | Classes | None") -> Self:
         if isinstance(text, Classes):
-            return cls(roles={member.name: member.role for member in text if member.role != "soil"})
+            return cls(
+                roles={
+                    member.name: member.role for member in text if member.role != "soil" or member.name == SKY
+                }
+            )
         mapping: dict[str, str] = {}
         roles: dict[str, str | None] = {}
         by = None
@@ -85,8 +91,12 @@ class ClassChoice:
 
     @property
     def is_by_role(self) -> bool:
-        """Whether it asks for nothing finer than soil, crop and weed."""
-        return not self.by and set(self.roles) <= set(ROLES)
+        """Whether it asks for no plant classes but crop and weed."""
+        return not self.by and set(self.roles) <= {*ROLES, SKY}
+
+    @property
+    def ignores_sky(self) -> bool:
+        return self.mapping.get(SKY) == "ignore"
 
     def kind_of(self, name: str) -> PlantKind:
         """For a class that the mapping leads to."""
@@ -108,7 +118,7 @@ class ClassChoice:
         return PlantKind.named(name, found) if (found := asked or role) else None
 
     def classes_for(self, kinds: Collection[PlantKind]) -> Classes:
-        """Soil, then crops, then weeds. Raises unless each of the data's `kinds` falls into one of them."""
+        """Soil, then crops, weeds and any sky. Raises unless each of the data's `kinds` falls into one."""
         if self.by:
             named = {_own_class(kind, self.by): kind.role for kind in sorted(kinds, key=lambda k: k.name)}
             if self.by == "group" and "weed" not in named:
@@ -116,13 +126,14 @@ class ClassChoice:
                     GROUPS, "weed"
                 )
         else:
-            named = {name: role or _role_in(name, kinds) for name, role in self.roles.items()}
+            named = {name: role or _role_in(name, kinds) for name, role in self.roles.items() if name != SKY}
         # Datasets and tools spell one class in several ways.
         named = dict({canonical(name): (name, role) for name, role in named.items()}.values())
+        sky = (LabelClass(SKY, "soil"),) * (SKY in self.roles)
         if set(named) <= set(ROLES):
-            return Classes()
+            return Classes(Classes().members + sky)
         members = [LabelClass(name, role) for name, role in ({"soil": "soil"} | named).items()]
-        classes = Classes(tuple(sorted(members, key=lambda member: ROLES.index(member.role))))
+        classes = Classes(tuple(sorted(members, key=lambda member: ROLES.index(member.role))) + sky)
         for kind in kinds:
             class_of(kind, classes)
         return classes
@@ -152,6 +163,8 @@ def _class_named(text: str, earlier: Mapping[str, str | None]) -> tuple[str, str
         raise AgrisimError(f"'{text}' names no class: write such as beet,grass,broadleaf or 0=soil,1=crop")
     if canonical(name) in _TARGETS:
         return canonical(name), canonical(name)
+    if canonical(name) == SKY:
+        return SKY, "soil"
     if given and canonical(given) not in ROLES[1:]:
         raise AgrisimError(f"'{given}' is no plant's role: write {name}:crop or {name}:weed")
     name = next((other for other in earlier if canonical(other) == canonical(name)), name)

@@ -18,6 +18,7 @@ class _Meaning(NamedTuple):
 
 _GENERAL = {
     _Meaning("soil", "soil"): "background bg ground dirt baresoil",
+    _Meaning("sky", "soil"): "",
     _Meaning("ignore", "ignore"): "ignored void unlabeled unlabelled",
     _Meaning("crop", "crop"): "cropplant",
     _Meaning("weed", "weed"): "weedplant",

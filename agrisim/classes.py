@@ -8,10 +8,12 @@ from typing import Any, Self
 import numpy as np
 
 from agrisim.errors import AgrisimError, suggest
-from agrisim.frame import CLASSES, CROP, PALETTE
+from agrisim.frame import CLASSES, CROP, PALETTE, SKY_COLOUR
 
 ROLES = CLASSES
 MOST_CLASSES = 200
+IGNORE = 255  # A pixel that counts neither in the loss nor in a score.
+SKY = "sky"  # A layer, and on request a class whose role is soil.
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ class Classes:
         return tuple(member.name for member in self)
 
     @property
+    def sky(self) -> int:
+        """The sky's value, which is soil's unless it has a class of its own."""
+        return self.names.index(SKY) if LabelClass(SKY, "soil") in self.members else 0
+
+    @property
     def roles(self) -> np.ndarray:
         """A table of 256 that turns a label into 0 soil, 1 crop and 2 weed, and leaves other values."""
         table = np.arange(256, dtype=np.uint8)
@@ -64,6 +71,8 @@ class Classes:
                     earlier * 0.618 % 1
                 )
                 colours[index] = np.multiply(colorsys.hsv_to_rgb(hue % 1, min(role, 1), 0.9), 255)
+        if self.sky:
+            colours[self.sky] = SKY_COLOUR
         return colours
 
     def to_json(self) -> list[dict[str, str]]:

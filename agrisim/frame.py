@@ -8,6 +8,7 @@ import numpy as np
 SOIL, CROP, WEED = 0, 1, 2
 CLASSES = ("soil", "crop", "weed")
 PALETTE = np.array([[0, 0, 0], [0, 255, 0], [255, 0, 0]], np.uint8)
+SKY_COLOUR = 135, 190, 255
 
 
 @dataclass(eq=False)

@@ -15,8 +15,9 @@ from torch.utils.data import IterableDataset, get_worker_info
 
 from agrisim.batch.job import generator_version
 from agrisim.batch.producer import FrameProducer
-from agrisim.class_choice import ClassChoice, PlantKind, class_of
-from agrisim.classes import Classes
+from agrisim.class_choice import ClassChoice, PlantKind
+from agrisim.classes import IGNORE, SKY, Classes
+from agrisim.datasets.relabel import mark_sky, relabel
 from agrisim.errors import AgrisimError
 from agrisim.frame import Frame
 from agrisim.io.bands import RGB
@@ -115,18 +116,28 @@ class RenderedFrames:
 
     synthetic = True
 
-    def __init__(self, recipe: Recipe, frames: int, seed: int, classes: str | Classes | None = None) -> None:
-        choice = ClassChoice.parse(classes)
+    def __init__(
+        self,
+        recipe: Recipe,
+        frames: int,
+        seed: int,
+        classes: str | Classes | None = None,
+        ignore: str | None = None,
+    ) -> None:
+        choice = ClassChoice.parse(classes).ignoring(ignore)
         if choice.by == "species":
             raise AgrisimError(
                 "classes by species follow from a stored dataset: render one, or name the classes"
             )
         stand = recipe.to_dict()["crop"]
         self.crop = stand["species"]
-        sown = (name for key in ("species", "intercrop") for name in extremes(key, stand[key]) if name)
+        rows = recipe.to_dict()["field"]["rows"] or ()
+        named = [stand["species"], stand["intercrop"], *(row.get("species") for row in rows)]
+        sown = (name for node in named for name in extremes("species", node) if name)
         self.classes = choice.classes_for(
             {PlantKind("crop", species_file(name).stem) for name in sown} if choice.by else ()
         )
+        self._sky = IGNORE if choice.ignores_sky else self.classes.sky
         self.name = "frames rendered on demand"
         self.long_side = max(recipe.size)
         self.origin = recipe.origin
@@ -147,19 +158,22 @@ class RenderedFrames:
 
     def identity(self, bands: tuple[str, ...]) -> str:
         self._recipe.check_layers(self._layers(bands))
-        return f"{self._recipe.fingerprint()} {generator_version()} {self._seed} {self._frames}"
+        return (
+            f"{self._recipe.fingerprint()} {generator_version()} {self._seed} {self._frames}"
+            + " no sky" * (self._sky == IGNORE)
+        )
 
     def load(self, index: int, bands: tuple[str, ...]) -> Frame:
         scene = self._recipe.scene(self._seed, self._first + index)
-        layers = [*self._layers(bands), "plant", "label"]
+        layers = [*self._layers(bands), "plant", "label", *[SKY] * bool(self._sky)]
         frame = self._renderer.render(scene, layers)
         for band in set(bands) - set(layers):
             frame.layers[band] = np.ascontiguousarray(frame.rgb[..., RGB.index(band)])
         if self.classes != Classes():
-            table = np.zeros(int(frame.plant.max()) + 1, np.uint8)
-            for plant in frame.meta["plants"]:
-                table[plant["id"]] = class_of(PlantKind.from_meta(plant), self.classes)
-            frame.layers["label"] = table[frame.plant]
+            plants = {plant["id"]: PlantKind.from_meta(plant) for plant in frame.meta["plants"]}
+            frame.layers["label"] = relabel(frame.label, plants, self.classes, lambda: frame.plant)
+        if self._sky:
+            frame.layers["label"] = mark_sky(frame.label, frame.sky, self._sky)
         return frame
 
     @functools.cached_property

@@ -17,7 +17,7 @@ _AFTER_OTHER_CODE, _AFTER_OTHER_FILES = 12, 256
 # blocks and of classes. Mesa 22 and 26 differ by up to 0.001, 0.7 and 2.1.
 _MOST_RELABELLED, _MOST_BLOCK_LEVELS, _MOST_CLASS_LEVELS = 0.01, 1.5, 4.0
 _BLOCK, _FEWEST_PIXELS = 8, 200
-_ID_LAYERS = ("plant", "leaf")
+_ID_LAYERS = ("plant", "leaf", "amodal")
 
 
 def sample_tasks(root: Path, stored: Manifest, wanted: Manifest, known: Iterable[str]) -> list[Task]:
@@ -62,7 +62,7 @@ def within_rounding(layer: str, old: np.ndarray, new: np.ndarray, label: np.ndar
         return False
     if layer in _ID_LAYERS:  # a plant of one pixel more or less renumbers the others
         old, new = old > 0, new > 0
-    if layer in ("label", "species", *_ID_LAYERS):
+    if layer in ("label", "species", "sky", *_ID_LAYERS):
         return bool(np.count_nonzero(old != new) <= 2 + _MOST_RELABELLED * np.count_nonzero(old))
     level = (float(np.abs(old).max()) if old.dtype.kind == "f" else np.iinfo(old.dtype).max) / 255
     blocks = [max(1, side // _BLOCK) for side in old.shape[1::-1]]

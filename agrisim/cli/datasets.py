@@ -37,6 +37,8 @@ def check(
         print(f"Made from {manifest.origin}")
     if report.class_shares:
         print("Pixels:", ", ".join(f"{name} {share:.2%}" for name, share in report.class_shares.items()))
+    if report.sky_share:
+        print(f"Sky: {report.sky_share:.2%}, which the label counts as soil")
     if report.clean:
         print("Clean: nothing is missing or damaged")
         return
@@ -62,11 +64,12 @@ def export(
     ],
     out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder.")],
     classes: Annotated[
-        str | None, Option(metavar="A,B", help="Such as beet,grass,broadleaf, or species, or group.")
+        str | None, Option(metavar="A,B", help="Such as beet,grass,broadleaf, or species, group or sky.")
     ] = None,
     polygons: Annotated[
         bool, Option("--polygons", help="COCO's masks as polygons, not run lengths.")
     ] = False,
+    amodal: Annotated[bool, Option("--amodal", help="COCO's masks with each plant's hidden parts.")] = False,
     min_area: Annotated[
         int, Option(metavar="PIXELS", help="Smaller plants get no annotation in coco and yolo.")
     ] = 1,
@@ -82,6 +85,7 @@ def export(
             show,
             classes=classes,
             polygons=polygons,
+            amodal=amodal,
             min_area=min_area,
         )
     print(f"Wrote {counted(frames, 'frame')} to {out}")

@@ -28,7 +28,7 @@ Classes = Annotated[
     str | None,
     Option(help="The classes, such as beet,grass,broadleaf, or what real masks mean: 0=soil,1=crop,2=weed."),
 ]
-Ignore = Annotated[str | None, Option(help="Mask values or colours that count for nothing, such as 255.")]
+Ignore = Annotated[str | None, Option(help="What counts for nothing: mask values, colours or sky.")]
 Masks = Annotated[str | None, Option(help="The folder or file of labels, if it is not found.")]
 MmPerPixel = Annotated[float | None, Option(help="Ground resolution of images that do not record theirs.")]
 LongSide = Annotated[int | None, Option(help="Resize frames to this long side for the network.")]
@@ -109,6 +109,7 @@ def train(
         network=network,
         bands=bands,
         classes=classes,
+        ignore=ignore,
         steps=steps,
         seed=seed,
         schedule=schedule,

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from agrisim.classes import SKY
 from agrisim.datasets.codec import decode_layer
 from agrisim.datasets.files import META, find_file, stored_frames
 from agrisim.datasets.manifest import Manifest
@@ -21,6 +22,7 @@ class Report:
     manifest: Manifest
     splits: Counter[str | None]  # None counts the frames that were taken off the lists
     class_pixels: np.ndarray
+    sky_pixels: np.ndarray = field(default_factory=lambda: np.zeros(2, np.int64))  # ground, sky
     missing: dict[str, array] = field(default_factory=dict)  # layer or `meta` -> indices
     damaged: list[Path] = field(default_factory=list)
 
@@ -32,6 +34,11 @@ class Report:
     def class_shares(self) -> dict[str, float]:
         total = self.class_pixels.sum()
         return dict(zip(self.manifest.classes, self.class_pixels / total, strict=True)) if total else {}
+
+    @property
+    def sky_share(self) -> float:
+        """Of the frames that have that layer. The label counts it as soil."""
+        return self.sky_pixels[1] / max(self.sky_pixels.sum(), 1)
 
     def repair_commands(self, root: Path) -> list[str]:
         """One for each length of layer, so that none renders more than was once asked for."""
@@ -64,24 +71,29 @@ def check_dataset(root: Path) -> Report:
     for path, class_pixels in map_in_threads(lambda path: (path, _examine(path, manifest)), found_files()):
         if class_pixels is None:
             report.damaged.append(path)
-        else:
+        elif path.parent.name == SKY:
+            report.sky_pixels += class_pixels
+        elif class_pixels:
             report.class_pixels += class_pixels
     return report
 
 
 def _examine(path: Path, manifest: Manifest) -> list[int] | None:
     """The pixels of each class that a sound file adds, or None for a damaged one."""
-    part, classes = path.parent.name, range(len(manifest.classes))
+    part = path.parent.name
     try:
         if part == META:
             meta = json.loads(path.read_bytes())
-            return [0 for _ in classes] if isinstance(meta, dict) and "plants" in meta else None
+            return [] if isinstance(meta, dict) and "plants" in meta else None
         pixels = decode_layer(path, manifest.size)
     except (ValueError, RecursionError):
         return None
     if part == "rgb" and pixels.shape[2:] != (3,):
         return None
-    if part != "label":
-        return [0 for _ in classes]
+    if part == "amodal" and (pixels.ndim != 3 or pixels.dtype.kind != "u"):
+        return None
+    if part not in ("label", SKY):
+        return []
+    classes = range(2 if part == SKY else len(manifest.classes))
     counts = [int(np.count_nonzero(pixels == value)) for value in classes]
     return counts if pixels.ndim == 2 and sum(counts) == pixels.size else None

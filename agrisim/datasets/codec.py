@@ -12,14 +12,14 @@ import numpy as np
 from isal import isal_zlib
 
 from agrisim.datasets.jpeg import decode_jpeg
-from agrisim.frame import PALETTE
+from agrisim.frame import PALETTE, SKY_COLOUR
 from agrisim.io.exif import Geotag
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _GREY, _COLOUR, _INDEXED = 0, 2, 3
 _FILTER_UP = 2
 _SIZE, _DEPTH_AND_KIND = slice(16, 24), slice(24, 26)
-_PALETTES = {"label": PALETTE, "sky": np.array([[0, 0, 0], [135, 190, 255]], np.uint8)}
+_PALETTES = {"label": PALETTE, "sky": np.array([[0, 0, 0], SKY_COLOUR], np.uint8)}
 _MOST_CHANNELS = 64  # 32 bands of a camera file, and 32 of a recipe
 
 Size = tuple[int, int]  # width, height

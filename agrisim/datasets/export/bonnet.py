@@ -32,7 +32,8 @@ class Bonnet(Format):
         source.copy_image("rgb", folder / "img", allow_jpeg=False)  # Its label has the same name.
         for band in self.further_bands:
             source.copy_image(band, folder / band)
-        greys = np.array([self._greys[name] for name in self.classes.names], np.uint8)
+        greys = np.zeros(256, np.uint8)  # Bonnet can ignore no pixel.
+        greys[: len(self.classes)] = [self._greys[name] for name in self.classes.names]
         (folder / "lbl" / f"{source.name}.png").write_bytes(encode_png(greys.take(self.label(source))))
 
     def gather(self, converted: Iterator[tuple[Source, Any]]) -> None:

@@ -28,31 +28,53 @@ class Coco(Format):
     def convert(self, source: Source) -> tuple[str, list[dict[str, Any]]]:
         image = source.copy_image("rgb", self.staging / "images" / source.split)
         ids = source.read("plant")
-        masks = run_length_masks(ids)
+        whole = source.read("amodal") if self.options.amodal else ids[..., None]
+        visible = run_length_masks(ids)
+        layers = (
+            [run_length_masks(layer) for layer in np.moveaxis(whole, 2, 0)] if self.options.amodal else []
+        )
         annotations = []
         for plant in source.plants():
-            mask = masks.get(plant["id"])
-            if mask and (area := int(coco_mask.area(mask))) >= self.options.min_area:
-                x, y, w, h = box = coco_mask.toBbox(mask).astype(int).tolist()
-                segmentation: Any = {"size": mask["size"], "counts": mask["counts"].decode()}
-                if self.options.polygons:
-                    rings = edge_polygons(ids[y : y + h, x : x + w] == plant["id"])
-                    segmentation = [(ring + np.array([x, y])).ravel().tolist() for ring in rings]
-                keypoint = stem_keypoint(plant["stem"], *source.manifest.size)
-                annotations.append(
-                    {
-                        "image_id": source.number,
-                        "category_id": self.class_of(plant),
-                        "segmentation": segmentation,
-                        "area": area,
-                        "bbox": box,
-                        "iscrowd": 0,
-                        "keypoints": keypoint,
-                        "num_keypoints": int(keypoint[2] > 0),
-                        "attributes": {key: plant[key] for key in ("uid", "species", "stage", "visible")},
-                    }
+            seen = visible.get(number := plant["id"])
+            if seen and coco_mask.area(seen) >= self.options.min_area:
+                mask = (
+                    coco_mask.merge([seen, *(own[number] for own in layers if number in own)])
+                    if layers
+                    else seen
                 )
+                keypoint = stem_keypoint(plant["stem"], *source.manifest.size)
+                annotation = self._annotation(source, self.class_of(plant), mask) | {
+                    "keypoints": keypoint,
+                    "num_keypoints": int(keypoint[2] > 0),
+                    "attributes": {key: plant[key] for key in ("uid", "species", "stage", "visible")},
+                }
+                if self.options.polygons:
+                    x, y, w, h = annotation["bbox"]
+                    rings = edge_polygons((whole[y : y + h, x : x + w] == number).any(2))
+                    annotation["segmentation"] = [
+                        (ring + np.array([x, y])).ravel().tolist() for ring in rings
+                    ]
+                if self.options.amodal:
+                    hidden = 1 - float(coco_mask.area(seen)) / annotation["area"]
+                    annotation |= {"visible_mask": _as_json(seen), "occlude_rate": round(hidden, 4)}
+                annotations.append(annotation)
+        roles = self.classes.roles[: len(self.classes)].tolist()
+        crowd = {"iscrowd": 1, "keypoints": [0, 0, 0], "num_keypoints": 0}
+        for role, mask in run_length_masks(source.far_canopy(ids)).items():
+            categories = (value for value, own in enumerate(roles) if own == role)
+            annotations += [self._annotation(source, category, mask) | crowd for category in categories]
         return image.name, annotations
+
+    @staticmethod
+    def _annotation(source: Source, category: int, mask: Any) -> dict[str, Any]:
+        return {
+            "image_id": source.number,
+            "category_id": category,
+            "segmentation": _as_json(mask),
+            "area": int(coco_mask.area(mask)),
+            "bbox": coco_mask.toBbox(mask).astype(int).tolist(),
+            "iscrowd": 0,
+        }
 
     def gather(self, converted: Iterator[tuple[Source, Any]]) -> None:
         """Each split's two long lists are spooled to disk, so memory stays flat."""
@@ -108,6 +130,10 @@ def run_length_masks(ids: np.ndarray) -> dict[int, Any]:
         plain: Any = {"size": list(ids.shape), "counts": counts if counts[-1] else counts[:-1]}
         masks[owner] = coco_mask.frPyObjects(plain, *ids.shape)
     return masks
+
+
+def _as_json(mask: Any) -> dict[str, Any]:
+    return {"size": mask["size"], "counts": mask["counts"].decode()}
 
 
 def stem_keypoint(stem: dict[str, Any], width: int, height: int) -> list[float]:

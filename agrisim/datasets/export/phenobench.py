@@ -31,6 +31,7 @@ class PhenoBench(Format):
         semantics = (
             (classes + _PARTIAL * ((classes > 0) & (plant_visibility < 128))).astype(np.uint16).take(ids)
         )
+        semantics += source.far_canopy(ids)
         # PhenoBench has the leaves of crops only.
         leaves = source.read("leaf") * ((semantics == CROP) | (semantics == CROP + _PARTIAL))
         leaf_visibility = _visibility(leaves, edge_shares, int(leaves.max()) + 1)

@@ -55,6 +55,7 @@ def export_datasets(
     *,
     classes: str | Classes | None = None,
     polygons: bool = False,
+    amodal: bool = False,
     min_area: int = 1,
 ) -> int:
     """Export one rendered dataset, or several as one. Frames follow the lists in each `splits/`.
@@ -66,6 +67,7 @@ def export_datasets(
         on_frame: Called with the frames done and their total.
         classes: Such as "beet,grass,broadleaf", "species" or "group". By default soil, crop and weed.
         polygons: COCO's masks as polygons, not run lengths. YOLO has polygons regardless.
+        amodal: COCO's masks, boxes and areas with the parts that other plants hide.
         min_area: In COCO and YOLO, plants with fewer visible pixels get no annotation.
 
     Returns:
@@ -79,14 +81,19 @@ def export_datasets(
         raise AgrisimError(f"`min_area=` is a number of pixels, not {min_area}")
     if (polygons or min_area > 1) and writer not in (Coco, Yolo):
         raise AgrisimError(f"`polygons=` and `min_area=` are for coco and yolo, not for {format_name}")
+    if amodal and writer is not Coco:
+        raise AgrisimError(f"`amodal=True` is for coco, not for {format_name}")
     datasets = _load([folders] if isinstance(folders, str | PathLike) else folders)
     refuse_occupied(out)
     _require(datasets, writer.layers, format_name)
-    options = Options(_choose_classes(classes, datasets), polygons, min_area)
+    _require(datasets, ["amodal"] * amodal, "`amodal=True`")
+    options = Options(_choose_classes(classes, datasets), polygons, min_area, amodal)
+    if options.classes.sky and writer not in (Masks, Bonnet):
+        raise AgrisimError(f"{format_name} holds single plants: export the sky as masks")
     if options.classes != Classes():
         if writer is PhenoBench:
             raise AgrisimError("phenobench holds soil, crop and weed only: export other classes as masks")
-        _require(datasets, ["plant"], "`classes=`")
+        _require(datasets, ["plant"] * (not ClassChoice.parse(classes).is_by_role), "`classes=`")
 
     total = sum(len(dataset.splits) - dataset.splits.count(None) for dataset in datasets)
     origin = reduce(operator.or_, (dataset.manifest.origin for dataset in datasets))

@@ -10,10 +10,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from agrisim.class_choice import PlantKind, class_of
-from agrisim.classes import Classes
+from agrisim.classes import SKY, Classes
 from agrisim.datasets.codec import as_8_bits, decode_layer
 from agrisim.datasets.files import META, find_file
 from agrisim.datasets.manifest import Manifest
+from agrisim.datasets.relabel import mark_sky, relabel
+from agrisim.errors import AgrisimError
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,18 @@ class Source:
     def read(self, layer: str) -> np.ndarray:
         return decode_layer(self._path(layer), self.manifest.size)
 
+    def has(self, layer: str) -> bool:
+        return find_file(self.root, layer, self.index) is not None
+
+    def far_canopy(self, ids: np.ndarray) -> np.ndarray:
+        """The label, where plants are too far away to be told apart. `ids` is the `plant` layer."""
+        return self.read("label") * (ids == 0) if self.has("label") else np.zeros(ids.shape, np.uint8)
+
+    def meta(self) -> dict[str, Any]:
+        return json.loads(self._path(META).read_bytes())
+
     def plants(self) -> list[dict[str, Any]]:
-        return json.loads(self._path(META).read_bytes())["plants"]
+        return self.meta()["plants"]
 
     def by_plant(self, value: Callable[[dict[str, Any]], int]) -> np.ndarray:
         """A table from the `plant` layer's ids to an 8-bit value for each plant. Soil gets 0."""
@@ -58,6 +70,7 @@ class Options:
     classes: Classes
     polygons: bool
     min_area: int
+    amodal: bool = False
 
 
 class Format:
@@ -78,7 +91,15 @@ class Format:
         """The frame's label in the chosen classes."""
         if self.classes == source.manifest.label_classes:
             return source.read("label")
-        return source.by_plant(self.class_of).take(source.read("plant"))
+        meta = source.meta()
+        plants = {plant["id"]: PlantKind.from_meta(plant) for plant in meta["plants"]}
+        label = relabel(source.read("label"), plants, self.classes, lambda: source.read("plant"))
+        if not (self.classes.sky and meta.get("sees_horizon")):
+            return label
+        if not source.has(SKY):
+            command = source.manifest.render_command(source.root, [SKY])
+            raise AgrisimError(f"{source.root} lacks sky files that `classes=` needs; run: {command}")
+        return mark_sky(label, source.read(SKY), self.classes.sky)
 
     def folders(self) -> Iterator[str]:
         raise NotImplementedError

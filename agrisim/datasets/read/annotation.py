@@ -8,10 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from agrisim.class_choice import ClassChoice, PlantKind, class_of
-from agrisim.classes import Classes
+from agrisim.classes import IGNORE, SKY, Classes
 from agrisim.errors import AgrisimError
 
-IGNORE = 255  # A pixel that counts neither in the loss nor in a score.
 SOIL_KIND, IGNORED_KIND = PlantKind("soil", "soil"), PlantKind("ignore", "ignore")
 
 Shape2D = tuple[int, int]  # height, width
@@ -83,7 +82,9 @@ class UnknownNames(AgrisimError):
 
 
 def value_of(kind: PlantKind, classes: Classes) -> int:
-    return {"soil": 0, "ignore": IGNORE}[kind.role] if not is_plant(kind) else class_of(kind, classes)
+    if is_plant(kind):
+        return class_of(kind, classes)
+    return IGNORE if kind.role == "ignore" else classes.sky * (kind.species == SKY)
 
 
 def is_plant(kind: PlantKind) -> bool:

@@ -191,7 +191,7 @@ def with_shared_classes(datasets: Sequence[Dataset]) -> list[Dataset]:
 
     def widened(dataset: Dataset) -> Dataset:
         alike = (other.classes for other in datasets if other.synthetic == dataset.synthetic)
-        plants = (member for classes in alike for member in classes if member.role != "soil")
+        plants = (member for classes in alike for member in classes.members[1:])
         classes = ClassChoice(roles={member.name: member.role for member in plants}).classes_for(())
         samples = tuple(replace(sample, classes=classes) for sample in dataset.samples)
         return replace(dataset, samples=samples, classes=classes)
@@ -218,8 +218,8 @@ def open_dataset(
     Args:
         root: A rendered or exported dataset, or real photos with masks or annotation files.
         classes: The classes to label in, such as "beet,grass,broadleaf", "species" or "group", or what real
-            labels mean, such as "0=soil,1=crop,2=weed". By default soil, crop and weed.
-        ignore: Mask values, colours or class names that count for nothing, such as "255".
+            labels mean, such as "0=soil,1=crop,2=weed". By default soil, crop and weed; "sky" adds that.
+        ignore: Mask values, colours or class names that count for nothing, such as "255" or "sky".
         mm_per_pixel: The ground resolution of frames that record none.
         masks: The folder or file that holds the labels, if it is not found or there are several.
     """

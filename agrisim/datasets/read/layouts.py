@@ -22,6 +22,7 @@ from agrisim.recipe.yamlfile import read_yaml
 from agrisim.wording import counted
 
 _NOT_BANDS = {"label", "meta", "plant", "leaf", "species", "depth", "ndvi", "normal", "overlay", "mask"}
+_NOT_BANDS |= {"sky", "amodal"}
 
 
 @dataclass

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import ImageColor
 
 from agrisim.class_choice import ClassChoice, PlantKind
-from agrisim.classes import Classes
+from agrisim.classes import SKY, Classes
 from agrisim.datasets.read.annotation import (
     IGNORE,
     IGNORED_KIND,
@@ -20,6 +20,7 @@ from agrisim.datasets.read.annotation import (
     Labelling,
     Shape2D,
     UnknownNames,
+    is_plant,
     value_of,
 )
 from agrisim.errors import AgrisimError
@@ -183,7 +184,7 @@ class Mask(Annotation):
     def with_choice(self, choice: ClassChoice) -> Self:
         """A mapping that names a plant replaces the layout's. One that only ignores adds to it."""
         given, own = mask_mapping(choice), self.mapping
-        if given and given.kinds - {SOIL_KIND, IGNORED_KIND}:
+        if given and any(map(is_plant, given.kinds)):
             return replace(self, mapping=given)
         if self.names:
             kinds = {key: choice.meaning_of(*name.split(":")[:2]) for key, name in self.names}
@@ -232,7 +233,7 @@ def _parse_mapping(entries: tuple[tuple[str, PlantKind], ...]) -> ClassMap | Non
             values[int(key)] = kind
         elif (colour := _parse_colour(key)) is not None:
             colours[colour] = kind
-        else:
+        elif key != SKY:
             names.append(key)
     if values or colours or (other and not names):
         # A misspelt colour would pass unseen as `other`.

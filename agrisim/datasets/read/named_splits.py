@@ -56,8 +56,10 @@ class PathIndex:
                 self._endings.setdefault(parts[start:], set()).add(number)
 
     @classmethod
-    def of(cls, samples: Sequence[Sample]) -> "PathIndex":
-        names = ((s.name, *(path.as_posix() for path in s.bands.values())) for s in samples)
+    def of(cls, samples: Sequence[Sample], copies: Mapping[Path, Path] | None = None) -> "PathIndex":
+        """A frame is also known by the path of its image's copy."""
+        paths = ((*s.bands.values(), (copies or {}).get(s.image, s.image)) for s in samples)
+        names = ((s.name, *{path.as_posix() for path in own}) for s, own in zip(samples, paths, strict=True))
         return cls((name, number) for number, own in enumerate(names) for name in own)
 
     def find(self, name: str) -> set[int]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agrisim.class_choice import ClassChoice, PlantKind
-from agrisim.classes import Classes
+from agrisim.classes import IGNORE, SKY, Classes
 from agrisim.datasets.read.annotation import Annotation, UnknownNames, is_plant
 from agrisim.datasets.read.layouts import Listing
 from agrisim.datasets.read.listing import maker_of
@@ -62,7 +62,9 @@ def with_classes(
     samples = [sample for listing in listings for sample in listing.samples]
     annotations = [sample.annotation for sample in samples if sample.annotation]
     if listings[0].rendered:
-        choice = replace(choice, mapping={})  # It is meant for real labels in the same run.
+        choice = replace(choice, mapping={}).ignoring(
+            SKY * choice.ignores_sky
+        )  # The rest is for real labels.
         maker = maker_of(samples[0].image.parent) or maker_of(samples[0].image.parents[1])
         if (
             maker
@@ -71,6 +73,7 @@ def with_classes(
         ):
             choice = choice if choice.roles or choice.by else ClassChoice.parse(exported)
             names = tuple((str(value), f"{m.name}:{m.role}") for value, m in enumerate(exported))
+            names += ((str(IGNORE), "ignore:ignore"),)
             if maker[1].settings["format"] != "phenobench":
                 annotations = [
                     replace(a, mapping=None, names=names) if isinstance(a, Mask) else a for a in annotations

@@ -5,10 +5,11 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from agrisim.datasets.read.captures import band_files, join_bands
+from agrisim.datasets.read.captures import band_files, band_named, join_bands
 from agrisim.datasets.read.listing import all_frames, find_listings
 from agrisim.datasets.read.sample import Sample
-from agrisim.errors import AgrisimError
+from agrisim.errors import AgrisimError, suggest
+from agrisim.io.bands import RGB, read_picture
 from agrisim.io.find import FORMATS, contents_of, fold, subfolders
 from agrisim.wording import counted
 
@@ -39,6 +40,11 @@ def find_images(
     found = with_neighbours(found, path.parent if path.is_file() else path, bands)
     for band in bands:
         lacking = [sample for sample in found if not sample.has(band)]
+        if len(lacking) == len(found) and not band_named(band):
+            known = suggest(band, filter(found[0].has, ("rgb", *RGB, *found[0].bands)))
+            raise AgrisimError(
+                f"{found[0].image} has no band '{band}': put it in a {band}/ folder, or {known}"
+            )
         if len(lacking) == len(found):
             raise AgrisimError(
                 f"{found[0].image} has no {band} band, which the model needs: "
@@ -77,12 +83,19 @@ def with_neighbours(samples: Sequence[Sample], folder: Path, bands: Sequence[str
         for file in band_files(contents_of(beside[band]).images, band=band):
             partners[fold(file.frame)][band] = file.path
 
+    # For a model of one band, files that say nothing of their band hold that one.
+    lone = len(bands) == 1 and (band_named(bands[0]) or (samples and _is_grey(samples[0].image)))
+
     def joined(sample: Sample) -> Sample:
         if list(sample.bands) != ["rgb"] or sample.image.parent != folder:
             return sample
-        # For a model of one band, files that say nothing of their band hold that one.
-        band = bands[0] if len(bands) == 1 and not sample.has(bands[0]) else own
+        band = bands[0] if lone and not sample.has(bands[0]) else own
         frame = fold(next(band_files([sample.image], band=band)).frame)
         return replace(sample, bands=partners[frame] | {band: sample.image})
 
     return list(map(joined, samples))
+
+
+def _is_grey(path: Path) -> bool:
+    pixels = read_picture(path).pixels
+    return bool((pixels[..., 1:] == pixels[..., :1]).all())

@@ -9,6 +9,7 @@ from pathlib import Path
 from agrisim.class_names import role_of
 from agrisim.datasets.read.annotation import Annotation
 from agrisim.datasets.read.captures import BandFile, band_files, band_named, join_bands
+from agrisim.datasets.read.copies import find_copies
 from agrisim.datasets.read.formats import LabelledImage
 from agrisim.datasets.read.formats.coco import parse_coco
 from agrisim.datasets.read.formats.cvat import parse_cvat, parse_label_map
@@ -66,7 +67,18 @@ class PlainFolder:
         self._places: dict[Path, tuple[str, str | None]] = {}
         self.masks: list[tuple[str, Path]] = []
         files = [file for folder, contents in folders.items() for file in self._sort(folder, contents)]
-        self.frames = [replace(sample, split=self._split_of(sample.image)) for sample in join_bands(files)]
+        found = find_copies(files, lambda path: self._place(path.parent)[1] == "rgb")
+        # One photo in two splits is a leak, which training names.
+        self._copies = {
+            copy: own
+            for copy, own in found.items()
+            if self._split_of(own.path) in (None, self._split_of(copy.path))
+        }
+        self._copy_of = {own.path: copy.path for copy, own in self._copies.items()}
+        self.frames = [
+            replace(sample, split=self._split_of(self._copy_of.get(sample.image, sample.image)))
+            for sample in join_bands(file for file in files if file not in self._copies)
+        ]
 
     def _parts(self, folder: Path) -> tuple[str, ...]:
         """From the root, or from labels that lie outside it."""
@@ -119,15 +131,22 @@ class PlainFolder:
         """Without opening any annotation file."""
         masks = [path for _, path in self.masks]
         notes = [f"{counted(len(masks), 'mask')} passed over, such as {masks[0]}"] if masks else []
-        return Listing("plain", self._root, self.frames, notes=notes)
+        return Listing("plain", self._root, self.frames, notes=notes + self._copy_notes())
+
+    def _copy_notes(self) -> list[str]:
+        copies = [copy.path for copy in self._copies]
+        return [f"{counted(len(copies), 'copied photo')} passed over, such as {path}" for path in copies[:1]]
 
     def labelled(self, masks_first: bool) -> Listing:
         """A frame that has labels of several kinds takes one kind."""
-        listing, samples = Listing("plain", self._root, []), list(self.frames)
+        listing, samples = Listing("plain", self._root, [], notes=self._copy_notes()), list(self.frames)
+        originals = {fold(copy.frame): own.frame for copy, own in self._copies.items()}
         listed, by_name = self._annotation_files()
         sources = [self._pair_listed(listed, samples, listing)]
         for labels in (by_name, self._yolo_labels(samples), self._mask_labels()):
-            paired, spare = pair(samples, labels)
+            paired, spare = pair(
+                samples, ((originals.get(fold(name), name), label) for name, label in labels)
+            )
             sources.append(paired)
             # Text files that match no photo at all are something else.
             listing.spare_labels += [s.file for s in spare if paired or not isinstance(s, YoloLabel)]
@@ -177,7 +196,7 @@ class PlainFolder:
         self, listed: list[LabelledImage], samples: list[Sample], listing: Listing
     ) -> dict[int, Annotation]:
         """Gives each frame the split that its file names: the most held-back, if several do."""
-        index, paired = PathIndex.of(samples if listed else []), dict[int, Outlines]()
+        index, paired = PathIndex.of(samples if listed else [], self._copy_of), dict[int, Outlines]()
         drawn = {image.outlines.file for image in listed if image.outlines.categories()}
         for name, outlines, split in (image for image in listed if not drawn or image.outlines.file in drawn):
             found = index.find(name)

@@ -10,7 +10,7 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 
 from agrisim.datasets.export.polygons import outline
-from agrisim.datasets.read import IGNORE, open_dataset
+from agrisim.datasets.read import IGNORE, find_images, open_dataset
 from agrisim.datasets.read.regions import Polygons
 from agrisim.errors import AgrisimError
 
@@ -241,3 +241,39 @@ def test_a_roboflow_projects_name_is_no_role(folder, photo, truth, plants):
     with pytest.raises(AgrisimError, match="'cassava'"):
         open_dataset(root)
     assert np.array_equal(open_dataset(root, "cassava=crop,other=weed").load(0).label, truth)
+
+
+@pytest.mark.parametrize("home", ["", "task 1/"])
+@pytest.mark.parametrize("form", ["CVAT", "COCO", "YOLO", "masks"])
+def test_an_export_with_its_images_may_lie_beside_the_photos(folder, photo, truth, plants, home, form):
+    export = {
+        "CVAT": {"annotations.xml": cvat(plants), "images/a.png": photo},
+        "COCO": {"annotations/instances_default.json": coco(plants), "images/default/a.png": photo},
+        "YOLO": {
+            "labels/train/a.txt": yolo(plants),
+            "data.yaml": "names: [crop, weed]",
+            "images/train/a.png": photo,
+        },
+        "masks": {
+            "SegmentationClass/a.png": truth,
+            "classes.txt": "soil\ncrop\nweed",
+            "JPEGImages/a.jpg": photo,
+        },
+    }[form]
+    others = {"b.png": photo[::-1], "later/images/b.png": photo[:, ::-1]}
+    root = folder(
+        {"a.png": photo} | others | {home + name: content for name, content in export.items()}, quality=95
+    )
+    notes = []
+    assert [sample.name for sample in find_images(root, note=notes.append)] == ["a", "b", "later/b"]
+    assert any(note.startswith("1 copied photo passed over") for note in notes)
+    (sample,) = open_dataset(root).samples
+    assert (sample.image, sample.split) == (root / "a.png", "train" if form == "YOLO" else None)
+    assert np.array_equal(sample.load().label, truth)
+
+
+def test_colour_photos_are_not_taken_for_a_band_that_nobody_knows(folder, photo):
+    root = folder({"colour/a.png": photo, "grey/a.png": photo[..., 0]})
+    with pytest.raises(AgrisimError, match=r"has no band 'foo'.*choose from blue, green, red, rgb"):
+        find_images(root / "colour", ("foo",))
+    assert find_images(root / "grey", ("swir",))[0].has("swir")

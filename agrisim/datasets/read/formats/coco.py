@@ -48,7 +48,8 @@ def _category(category: dict[str, Any], projects: list[str]) -> Category:
 
 
 def _shape(entry: dict[str, Any], category: Category, on_centres: bool) -> Shape:
-    outline, points = entry.get("segmentation"), entry.get("keypoints")
+    # An amodal set's `segmentation` includes what is hidden.
+    outline, points = entry.get("visible_mask") or entry.get("segmentation"), entry.get("keypoints")
     # COCO counts from a pixel's corner.
     stem = (float(points[0]) - 0.5, float(points[1]) - 0.5) if points and float(points[2]) else None
     region: Region | None = None
