@@ -9,39 +9,39 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from agrisim.recipe.files import find_photos
 from agrisim.recipe.yamlfile import edit_stamp
-from agrisim.render.geometry import Grid, Shape, trimmed_widths
+from agrisim.render.geometry import Shape, trimmed_widths
 from agrisim.render.gpu import Gpu
 from agrisim.scene import cards as sheets
 from agrisim.scene.cards import bounding_balls
 from agrisim.scene.layout import Layout
 from agrisim.scene.objects import MeshPart
 from agrisim.scene.spectra import BandOptics
-from agrisim.scene.textures.atlas import MIP_LEVELS, Atlas
+from agrisim.scene.textures.atlas import Atlas
+from agrisim.scene.textures.levels import level_places, with_levels
 
 # From the finest, and the length in pixels from which a card gets each.
 _GRIDS = ((4, 14), (2, 7), (2, 3), (1, 2), (1, 1), (1, 6))
-_QUAD, _RIBBON = 4, 5  # the last is for what is long and thin
+QUAD, _RIBBON = 4, 5  # the last is for what is long and thin
 _THIN = 5  # pixels wide
 _FROM_PIXELS = (130, 48, 20, 9)
 # For each grid: its quads across and along, and where its rows start in a line of `atlas_widths`.
 _TRIMS = np.column_stack([_GRIDS, np.cumsum([0, *(rows + 1 for _, rows in _GRIDS[:-1])])])
-_LARGE = 10  # pixels long; a shorter card costs more to set up than to shade
+_LOOKS_A_ROW = 1024  # as in card_surface.glsl
 _MARGIN = 0.004  # metres; a card that reaches the ground is lifted by less
 _SKELETON = ["origin", "yaw", "length", "breadth", "pitch", "arch", "twist", "fold", "sway", "ruffle"]
-_SKELETON += ["kink_at", "kink", "stretch", "sheath", "meander", "crinkle"]
+_SKELETON += ["kink_at", "kink", "stretch", "sheath"]
 # Instance data: its format and its attributes' names.
 _SHAPE = (
-    "4f 4f 4f 4f 2f 4f 4f 4f/i",
+    "4f 4f 4f 4f 4f 4f 1f 3f/i",
     "root",
     "spine",
     "blade",
     "joints",
-    "ripples",
     "rect",
     "details",
-    "trim",
+    "sprite",
+    "level",
 )
-_COLOUR = ("4f 4f 1f/i", "reflectance", "transmittance", "textured")
 _CELL = ("3f 2f/i", "cell", "own_cards")
 
 
@@ -52,7 +52,7 @@ class Cards:
         self._atlas_textures: dict[str, moderngl.Texture] = {}
         self._buffers: dict[tuple, moderngl.Buffer] = {}
         self._tables: dict[tuple, np.ndarray] = {}
-        self._by_shape: dict[Shape, np.ndarray] = {}
+        self._shapes: tuple[Shape, ...] = ()
 
     def load(self, layout: Layout, textures: str | None) -> None:
         self._load_atlas(layout.stock, textures)
@@ -62,27 +62,28 @@ class Cards:
 
         pixels = cards["length"] * view.lens.fx / np.maximum(view.depth(cards["origin"]), 0.01)
         in_view = view.sees(self.middles, self.radii + _MARGIN, np.zeros(3))
-        self.small, self.large = in_view & (pixels < _LARGE), in_view & (pixels >= _LARGE)
+        is_mesh = cards["sheet"] == sheets.MESH
+        self.strips, self.meshes = in_view & ~is_mesh, in_view & is_mesh
+        """Those that may show."""
         shape = np.searchsorted(np.negative(_FROM_PIXELS), -pixels)
         thin = (cards["sheet"] == sheets.STEM) | (pixels * cards["breadth"] < _THIN * cards["length"])
-        shape[thin] = np.where(pixels[thin] > 30, _RIBBON, np.maximum(shape[thin], _QUAD - 1))
-        shape[np.isin(cards["sheet"], (sheets.STONE, sheets.LITTER, sheets.PLANE))] = _QUAD
-        shape = np.where(cards["sheet"] == sheets.MESH, len(_GRIDS) + cards["pick"].astype(int), shape)
+        shape[thin] = np.where(pixels[thin] > 30, _RIBBON, np.maximum(shape[thin], QUAD - 1))
+        shape[np.isin(cards["sheet"], (sheets.STONE, sheets.LITTER, sheets.PLANE))] = QUAD
+        self._shape = np.where(is_mesh, len(_GRIDS) + cards["pick"].astype(int), shape)
         rise = np.sin(cards["pitch"] - 0.3 * cards["arch"])
         self.heights = cards["origin"][:, 2] + 0.6 * cards["length"] * rise
-        # Highest first, so that the depth test spares the shading of what they hide.
-        order = np.argsort(-self.heights, kind="stable")
-        shapes: tuple[Shape, ...] = (*_GRIDS, *layout.parts)
-        for gone in self._by_shape.keys() - set(shapes):
+        # Highest first, so that the depth test spares the work on what they hide.
+        self._order = np.argsort(-self.heights, kind="stable")
+        for gone in set(self._shapes[len(_GRIDS) :]) - set(layout.parts):
             self._gpu.forget(gone)
-        self._by_shape = {one: order[shape[order] == number] for number, one in enumerate(shapes)}
+        self._shapes = (*_GRIDS, *layout.parts)
 
-        number = np.where(
-            cards["plant"] < 0, -1 * (cards["sheet"] == sheets.MESH), np.arange(1, len(cards) + 1)
-        )
+        self._mirrored = np.sign(rects[:, 2])
+        texels = np.abs(rects[:, 2:]) * self.atlas.mask.shape[::-1]
+        finest = np.maximum(texels[:, 0] * cards["length"] / cards["breadth"], texels[:, 1]) / pixels
+        details = (cards["roll"], np.arange(len(cards)), cards["label"], cards["meander"])
         skeleton = structured_to_unstructured(cards[_SKELETON])
-        details = (cards["roll"], cards["gloss"], number, cards["label"])
-        self._store(_SHAPE, skeleton, rects, *details, _TRIMS[np.minimum(shape, len(_GRIDS) - 1)], sprites)
+        self._store(_SHAPE, skeleton, rects, *details, sprites, level_places(finest))
 
     def _load_atlas(self, species: tuple[str, ...], textures: str | None) -> None:
         key = (species, [*map(edit_stamp, species)], find_photos(textures))
@@ -92,8 +93,8 @@ class Cards:
         for texture in self._atlas_textures.values():
             texture.release()
         self._atlas_textures = {
-            "atlas_colour": self._gpu.upload(self.atlas.colour, MIP_LEVELS),
-            "atlas_slope": self._gpu.upload(self.atlas.slope, MIP_LEVELS),
+            "atlas_colour": self._gpu.upload(with_levels(self.atlas.colour)),
+            "atlas_slope": self._gpu.upload(with_levels(self.atlas.slope)),
             "atlas_mask": self._gpu.upload(self.atlas.mask),
             "atlas_widths": self._gpu.upload(
                 np.hstack([trimmed_widths(self.atlas.half_widths, grid) for grid in _GRIDS])
@@ -112,7 +113,14 @@ class Cards:
 
     def load_colours(self, optics: BandOptics, first_group: bool) -> None:
         reflectance, transmittance, textured = self.colours(optics, first_group)
-        self._store(_COLOUR, reflectance, transmittance, 0.5 + 0.5 * textured)
+        cards = self.cards
+        kind = np.where(
+            (cards["plant"] < 0) & (cards["sheet"] == sheets.MESH), -1, cards["label"].astype(int)
+        )
+        details = (cards["gloss"], cards["crinkle"] * self._mirrored, textured, kind)
+        looks = np.zeros((len(cards) // _LOOKS_A_ROW + 1, 3 * _LOOKS_A_ROW, 4), np.float32)
+        looks.reshape(-1, 12)[: len(cards)] = np.column_stack([reflectance, transmittance, *details])
+        self._gpu.target("card_looks", looks.shape[1::-1], 4).write(looks)
 
     def load_cells(self, cells: np.ndarray, own_cards: np.ndarray) -> None:
         self._store(_CELL, cells, own_cards)
@@ -134,25 +142,25 @@ class Cards:
         fragment: str | None,
         materials: str = "",
         defines: str = "",
-        grid: Grid | None = None,
+        finest: int = 0,
         only: np.ndarray | None = None,
         **options: Any,
     ) -> Iterator[tuple[Shape, np.ndarray, moderngl.VertexArray]]:
         """Each shape in use with its cards, bound for drawing.
 
-        `grid` stands in for every shape, and `only` marks the cards that the pass has a use for.
+        `only` marks the cards that the pass has a use for. The grid numbered `finest` stands in for finer
+        ones, and `QUAD` for every shape.
         """
-        for slot, (own_shape, members) in enumerate(self._by_shape.items()):
-            chosen = members if only is None else members[only[members]]
-            if not len(chosen):
-                continue
-            shape = grid or own_shape
-            program = self._gpu.program(
-                vertex, fragment, materials, defines, isinstance(shape, MeshPart), **options
-            )
-            forms = [form for form in (_SHAPE, _COLOUR, _CELL) if any(name in form[1:] for name in program)]
+        order = self._order if only is None else self._order[only[self._order]]
+        shapes = np.full(len(order), QUAD) if finest == QUAD else np.maximum(self._shape[order], finest)
+        self._gpu.values |= self._atlas_textures
+        for slot in np.flatnonzero(np.bincount(shapes)):
+            shape, chosen = self._shapes[slot], order[shapes == slot]
+            self._gpu.values["trim"] = _TRIMS[min(slot, len(_GRIDS) - 1)]
+            own = "\n#define MESH" + "\n#define OPAQUE" * shape.opaque if isinstance(shape, MeshPart) else ""
+            program = self._gpu.program(vertex, fragment, materials, defines + own, **options)
+            forms = [_SHAPE, _CELL] if program.get("cell", None) else [_SHAPE]
             instances = [(self._upload(slot, form, chosen), *form) for form in forms]
-            self._gpu.values |= self._atlas_textures
             yield shape, chosen, self._gpu.array(program, shape, *instances)
 
     def draw(self, vertex: str, fragment: str, materials: str = "", defines: str = "", **which: Any) -> None:

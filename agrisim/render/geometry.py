@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import moderngl
 import numpy as np
 
@@ -44,13 +45,14 @@ class ShapeBuffers(NamedTuple):
             points, triangles = grid_mesh(*shape)
             return cls((context.buffer(points), "2f", "grid"), context.buffer(triangles), {})
         size = shape.texture.shape[1::-1]
-        colour = np.dstack([TO_SPRITE[shape.texture[..., :3]], np.full(size[::-1], 128, np.uint8)])
+        colour = cv2.LUT(shape.texture, TO_SPRITE)
+        colour[..., 3] = 128
         textures = {
             "atlas_colour": context.texture(size, 4, colour),
             "atlas_mask": context.texture(size, 1, np.ascontiguousarray(shape.texture[..., 3])),
-            "atlas_slope": context.texture((1, 1), 2, bytes([128, 128])),
         }
-        textures["atlas_colour"].build_mipmaps()
+        if not shape.prefiltered:
+            textures["atlas_colour"].build_mipmaps()
         content = (
             context.buffer(shape.vertices),
             "3f 3f 2f 3f",

@@ -1,6 +1,7 @@
 """One context's programs, shapes and targets, each made once, and the values that draws take by name."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -12,8 +13,15 @@ from agrisim.render.geometry import Shape, ShapeBuffers
 from agrisim.render.glsl import shader_source, with_flat_uniforms
 
 _NUMPY_TYPES = {"f1": np.uint8, "nu2": np.uint16, "f4": np.float32}
-_SCREEN_GRID = (16, 16)
 _GL_DITHER = 0x0BD0
+
+
+@dataclass(slots=True)
+class _Binding:
+    name: str
+    uniform: Any
+    value: Any = None
+    """What the program holds now."""
 
 
 class Gpu:
@@ -22,6 +30,12 @@ class Gpu:
         context.disable_direct(_GL_DITHER)  # on by default, and a driver may apply it to labels
         self.values: dict[str, Any] = {}
         """Uniforms and textures by their name in GLSL. A program takes those that it declares."""
+        self.defines = ""
+        """What every program of this frame is compiled for."""
+        self.screen_grid = (8, 8)
+        """The quads that cover the image. A lens's curves are straight within each."""
+        self._bindings: dict[int, list[_Binding]] = {}
+        self._transfer = context.buffer(reserve=4, dynamic=True)
         self._programs: dict[tuple, moderngl.Program] = {}
         self._arrays: dict[tuple, moderngl.VertexArray] = {}
         self._geometries: dict[Shape, ShapeBuffers] = {}
@@ -34,12 +48,12 @@ class Gpu:
         fragment: str | None,
         materials: str = "",
         defines: str = "",
-        mesh: bool = False,
         **options: Any,
     ) -> moderngl.Program:
-        key = (vertex, fragment, materials, defines, mesh)
+        defines = f"{self.defines}\n{defines}"
+        key = (vertex, fragment, materials, defines)
         if key not in self._programs:
-            vertex = shader_source(vertex, defines=defines + "\n#define MESH" * mesh)
+            vertex = shader_source(vertex, defines=defines)
             fragment = fragment and shader_source(fragment, materials, defines)
             if fragment and "llvmpipe" in self.context.info["GL_RENDERER"]:
                 vertex, fragment = with_flat_uniforms(vertex, fragment)
@@ -98,19 +112,24 @@ class Gpu:
         return self.target(f"{name}_colour", depth.size, dtype="f1")
 
     def _bind(self, program: moderngl.Program) -> None:
+        """No array among the values is changed in place, so the same object needs no second upload."""
+        if program.glo not in self._bindings:
+            uniforms = (name for name in program if isinstance(program[name], moderngl.Uniform))
+            self._bindings[program.glo] = [_Binding(name, program[name]) for name in uniforms]
         unit = 0
-        for name in program:
-            if not isinstance(uniform := program[name], moderngl.Uniform):
-                continue
-            if name not in self.values:
-                raise AgrisimError(f"a material's uniform '{name}' has no value; make it a const")
-            value = self.values[name]
+        for binding in self._bindings[program.glo]:
+            if (value := self.values.get(binding.name)) is None:
+                raise AgrisimError(f"a material's uniform '{binding.name}' has no value; make it a const")
             if isinstance(value, moderngl.Texture):
                 value.use(unit)
-                uniform.value, unit = unit, unit + 1
-            elif isinstance(value, np.ndarray):
-                is_matrix = uniform.matrix  # type: ignore[attr-defined]
-                uniform.write((value.swapaxes(-1, -2) if is_matrix else value).astype(np.float32).tobytes())
+                value, unit = unit, unit + 1
+            if value is binding.value:
+                continue
+            binding.value, uniform = value, binding.uniform
+            if isinstance(value, np.ndarray):
+                uniform.write(
+                    (value.swapaxes(-1, -2) if uniform.matrix else value).astype(np.float32).tobytes()
+                )
             else:
                 uniform.value = value
 
@@ -123,10 +142,11 @@ class Gpu:
         defines: str = "",
         depth: moderngl.Texture | None = None,
         adding: bool = False,
+        test: str = "<",
     ) -> None:
-        """Run a shader over every pixel of the targets, or over those that `depth` has left empty."""
-        self.start(targets, depth, "<", adding)
-        self.array(self.program(vertex, fragment, materials, defines), _SCREEN_GRID).render()
+        """Run a shader over every pixel, or over those that `depth` has empty ("<") or filled (">")."""
+        self.start(targets, depth, test, adding)
+        self.array(self.program(vertex, fragment, materials, defines), self.screen_grid).render()
 
     def target(
         self, name: str, size: tuple[int, int], channels: int = 1, dtype: str = "f4", smooth: bool = False
@@ -168,6 +188,12 @@ class Gpu:
             texture.build_mipmaps(max_level=mip_levels)
             texture.filter = moderngl.LINEAR_MIPMAP_NEAREST, moderngl.LINEAR
         return texture
+
+    def copy(self, source: moderngl.Texture, target: moderngl.Texture) -> None:
+        """The same bytes as texels of another size. Both have 32-bit channels."""
+        self._transfer.orphan(4 * source.width * source.height * source.components)
+        source.read_into(self._transfer)
+        target.write(self._transfer)
 
     def read(self, target: moderngl.Texture, channels: int = 1) -> np.ndarray:
         # Reading all of a target's channels is a plain copy; fewer is a slow conversion.

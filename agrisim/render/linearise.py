@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from agrisim.render.sensor import LUMA, exposures
+from agrisim.render.sensor import LUMA, exposures, toned
 from agrisim.render.uniforms import band_groups, four_bands
 from agrisim.scene.scene import Scene
 from agrisim.scene.spectra import BandOptics
@@ -16,14 +16,11 @@ def optics_of(scene: Scene) -> BandOptics:
 def linearise(image: np.ndarray, scene: Scene) -> np.ndarray:
     """The reflectance at which level, lit ground gives these 8-bit values of red, green, blue and NIR.
 
-    It runs sensor.frag backwards, less the blur and noise.
+    It runs the sensor backwards, less the blur and noise.
     """
-    sensor, curve = scene.sensor, min(scene.sensor.contrast, 1)
-    signals = np.linspace(0, 2.3, 2048) ** 2
-    coded = (signals * (1 - curve + 1.3 * curve / (1 + 1.1 * signals))) ** (1 / sensor.gamma)
-    signals, coded = signals[coded <= 1], coded[coded <= 1]
-    for amount in (curve, sensor.contrast - curve):
-        coded = coded + amount * coded * (1 - coded) * (2 * coded - 1)
+    sensor, signals = scene.sensor, np.linspace(0, 2.3, 2048) ** 2
+    coded = toned(signals, sensor.gamma, sensor.contrast)
+    signals, coded = signals[coded < 1], coded[coded < 1]
     signal = np.interp(np.arange(256) / 255, coded, signals).astype(np.float32)[image]
     grey = signal[..., :3] @ LUMA[:, None].astype(np.float32)
     signal[..., :3] = grey + (signal[..., :3] - grey) / max(sensor.saturation, 0.1)

@@ -33,7 +33,8 @@ def _shipped(name: str, channels: int = 1, dtype: str = "f4", zero_on_soil: bool
     return Pass(name, Material(glsl, channels), dtype, zero_on_soil)
 
 
-RADIANCE = _shipped("radiance", 4, "f2")
+RADIANCE = {8: _shipped("radiance", 4, "nu2"), 16: _shipped("radiance", 4)}
+"""By the bits of the images that are made from it."""
 LABEL = _shipped("label", dtype="f1", zero_on_soil=True)
 CARD = _shipped("card", zero_on_soil=True)
 DIRECT_LAYERS = {one.name: one for one in (_shipped("depth"), _shipped("normal", 3), _shipped("ndvi"))}

@@ -94,12 +94,15 @@ class Renderer:
         direct = {name: one for name, one in DIRECT_LAYERS.items() if name in wanted}
         shaded = bool(wanted - set(ID_LAYERS))
         gpu.values |= uniforms.camera_values(layout.view) | uniforms.light_values(scene.light)
+        gpu.screen_grid = uniforms.screen_grid(layout.view)
         draw_ground_maps(gpu, self._cards, layout.view, scene, shaded)
         if shaded:
             self._ground.shape(scene, layout.view)
-        # Much of a large card is clear or hidden. With its depth known first, only what shows is shaded.
-        gpu.start([], gpu.target("depth_buffer", layout.view.size, dtype="depth")).clear()
-        self._cards.draw("outline", "outline", only=self._cards.large)
+        # Only the pixels that a card covers are read, so the map needs no clearing.
+        depth = gpu.target("depth_buffer", layout.view.size, dtype="depth")
+        gpu.start([], depth).clear()
+        gpu.start([gpu.target("card_map", layout.view.size, 4, "i4")], depth)
+        self._cards.draw("card_map", "card_map", only=self._cards.strips)
 
         images: dict[str, np.ndarray] = {}
         for number, group in enumerate(uniforms.band_groups(scene.camera)):
@@ -116,10 +119,12 @@ class Renderer:
             self._cards.load_colours(optics, first)
 
             read = {"label": LABEL, **direct} if first else {}
-            self._draw(scene, layout, [*[RADIANCE] * bool(developed), *read.values(), *[CARD] * first], first)
+            radiance = RADIANCE[max(scene.sensor.bits, scene.sensor.band_bits)]
+            gains = sensor.exposures(scene, optics, self._leaf_cover(layout), from_photo, first)
+            gpu.values["exposure"] = gains / sensor.HEADROOM
+            self._draw(scene, layout, [*[radiance] * bool(developed), *read.values(), *[CARD] * first], first)
             if developed:
-                gains = sensor.exposures(scene, optics, self._leaf_cover(layout), from_photo, first)
-                images |= sensor.develop(gpu, scene, developed, bands, gains)
+                images |= sensor.develop(gpu.read(gpu.values[radiance.name], 4), scene, developed, bands)
             for name, one in (own if first else {}).items():
                 self._draw(scene, layout, [one], first)
                 read[name] = one
@@ -131,18 +136,17 @@ class Renderer:
     def _draw(self, scene: Scene, layout: Layout, passes: list[Pass], first_group: bool) -> None:
         """Rasterise the scene once, with each pass's material into its own target."""
         gpu, size = self._gpu, layout.view.size
-        targets = {
-            one: gpu.target(one.name, size, one.material.channels, one.dtype, smooth=one is RADIANCE)
-            for one in passes
-        }
+        targets = {one: gpu.target(one.name, size, one.material.channels, one.dtype) for one in passes}
         defines = "#define SHADOWS" * casts_shadows(scene.light)
         depth = gpu.values["depth_buffer"]
         if cleared := [targets[one] for one in passes if one.zero_on_soil]:
             gpu.start(cleared).clear()
         materials = compose_materials(tuple(passes))
-        for cards, test in ((self._cards.small, "<="), (self._cards.large, "==")):
-            gpu.start(list(targets.values()), depth, test)
-            self._cards.draw("card", "card", materials, defines, only=cards)
+        card_defines = defines + "\n#define FURTHER_BANDS" * (not first_group)
+        drawn = list(targets.values())
+        gpu.fill("geometry/rays.vert", "geometry/card.frag", drawn, materials, card_defines, depth, test=">")
+        gpu.start(drawn, depth)
+        self._cards.draw("mesh", "mesh", materials, card_defines, only=self._cards.meshes)
         # The soil comes last, so that the depth test spares what leaves hide.
         if on_soil := tuple(one for one in passes if not one.zero_on_soil):
             self._ground.draw(

@@ -1,27 +1,33 @@
-"""From light to pixel values: exposure, optics, noise, tone and the camera's own processing."""
+"""From light to pixel values: exposure, noise, tone and the camera's own processing.
 
+OpenCV does this in a third of the time that a shader takes on llvmpipe, a strip of the image at a time so
+that every step finds its input in the processor's cache.
+"""
+
+import functools
 import math
 import random
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import cv2
-import moderngl
 import numpy as np
 
 from agrisim.recipe.camera import Band
 from agrisim.recipe.settings import Sensor
-from agrisim.render.gpu import Gpu
+from agrisim.render.optics import blur_kernel, displaced, knot_weights, light_over_image
 from agrisim.scene.keyed_random import key_of
 from agrisim.scene.scene import Scene
-from agrisim.scene.spectra import BandOptics, random_tint
+from agrisim.scene.spectra import BandOptics
 
-_FORMATS = {8: "f1", 16: "nu2"}
-_VERTEX_SHADERS = {"smear": "common/screen.vert", "sensor": "sensor/sensor.vert"}
-_MID_GREY = 0.2
-_SLIGHT_VARIANCE = 0.4  # square pixels
-_RAW = {"gamma": 1, "contrast": 0, "saturation": 1, "hue": 0, "sharpen": 0, "jpeg": 100}
+HEADROOM = 8
+"""Exposed light is drawn divided by this, so that highlights survive for the blur and the shoulder."""
 LUMA = np.array([0.25, 0.65, 0.1])
+_MID_GREY = 0.2
+_READ_NOISE = 0.02  # the signal whose photon noise is as large
+_RAW = {"gamma": 1, "contrast": 0, "saturation": 1, "hue": 0, "sharpen": 0, "jpeg": 100}
+_STRIP = 2**16  # pixels
+_NOISE_STARTS = 2**19
+_LEVELS = 65535
 
 
 def band_offset(scene: Scene, band: str) -> tuple[float, float]:
@@ -56,25 +62,90 @@ def exposures(
 
 
 def develop(
-    gpu: Gpu, scene: Scene, layers: Mapping[str, int], bands: Sequence[Band], gains: np.ndarray
+    radiance: np.ndarray, scene: Scene, layers: Mapping[str, int], bands: Sequence[Band]
 ) -> dict[str, np.ndarray]:
-    """Images from the radiance just drawn, in one pass. `layers` gives each one's first channel."""
-    sensor, radiance = _as_processed(scene.sensor), gpu.values["radiance"]
-    gpu.values |= {"incident": radiance, "exposure": gains, **_sensor_values(scene, sensor, layers, bands)}
-    *wide, last = blur_taps(sensor.blur, sensor.motion, scene.seed)
-    for taps in wide:
-        smeared = gpu.target("incident", radiance.size, 4, radiance.dtype, smooth=True)
-        _fill_blurred(gpu, "smear", [smeared], taps)
+    """Images from four bands of exposed light. `layers` gives each one's first channel."""
+    sensor, (height, width, _) = _as_processed(scene.sensor), radiance.shape
+    gains, glare = light_over_image(scene, (width, height), bands)
+    gains *= HEADROOM / (_LEVELS if radiance.dtype == np.uint16 else 1)
+    images = {}
+    for layer, channel in layers.items():
+        rng = random.Random(key_of(scene.seed, scene.shot, "noise", layer))
+        if layer == "rgb":
+            images[layer] = _process(_image(radiance, gains[:3], glare, sensor, sensor.bits, rng), sensor)
+        else:
+            offset = band_offset(scene, layer)
+            band, blurred = displaced(cv2.extractChannel(radiance, channel), offset, sensor.band_scale)
+            rest = sensor.replace(blur=math.sqrt(max(sensor.blur**2 - blurred, 0)))
+            images[layer] = _image(band, gains[channel, None], glare, rest, sensor.band_bits, rng)
+    return images
 
-    targets = {}
-    for slot, layer in enumerate(layers):
-        channels, bits = (3, sensor.bits) if layer == "rgb" else (1, sensor.band_bits)
-        targets[layer] = gpu.target(f"developed_{slot}", radiance.size, channels, _FORMATS[bits])
-    _fill_blurred(gpu, "sensor", list(targets.values()), last, _defines(sensor, layers))
-    return {
-        layer: _process(gpu.read(target, 3), sensor) if layer == "rgb" else gpu.read(target)
-        for layer, target in targets.items()
-    }
+
+def _image(
+    light: np.ndarray, gains: np.ndarray, glare: np.ndarray, sensor: Sensor, bits: int, rng: random.Random
+) -> np.ndarray:
+    """Of as many of the light's channels as there are gains: one band, or red, green and blue."""
+    (height, width), count = light.shape[:2], len(gains)
+    across, down = blur_kernel(sensor.blur), blur_kernel(sensor.blur, sensor.motion)
+    # Photon noise grows with the root of the signal. In electrons it is that root.
+    electrons = 1 / (5 * sensor.noise**2) if sensor.noise > 1e-6 else 1
+    by_row, by_column = knot_weights(height), knot_weights(width).T
+    gain_rows, glare_rows = ((knots * electrons).astype(np.float32) @ by_column for knots in (gains, glare))
+    floor = (sensor.flare + _READ_NOISE) * electrons
+    top, table = _tone_table(sensor.gamma, sensor.contrast, bits)
+    to_levels = (_colour_matrix(sensor) if count == 3 else np.eye(1)) * _LEVELS / top
+    to_levels = np.column_stack([to_levels / electrons, -_READ_NOISE * to_levels.sum(1)])
+
+    image = np.empty((height, width, count)[: light.ndim], table.dtype)
+    rows, margin = _STRIP // width, len(down) // 2
+    for start in range(0, height, rows):
+        own, first = slice(start, start + rows), max(start - margin, 0)
+        wider = slice(first, own.stop + margin)
+        near, signals = by_row[wider].any(0), []
+        for plane, gain in zip(cv2.split(light[wider]), gain_rows, strict=False):
+            signal = by_row[wider, near] @ gain[near]
+            signal *= plane.astype(np.float32)
+            signal = cv2.sepFilter2D(signal, -1, across, down, delta=floor, borderType=cv2.BORDER_REPLICATE)
+            signal = signal[start - first :][:rows]
+            if sensor.glare:
+                signal += by_row[own] @ glare_rows
+            if electrons != 1:
+                noise = _noise()[rng.randrange(_NOISE_STARTS) :][: signal.size].reshape(signal.shape)
+                cv2.accumulateProduct(cv2.sqrt(signal), noise, signal)
+            signals.append(signal)
+        halves = cv2.transform(cv2.merge(signals), to_levels / 2)
+        cv2.LUT(cv2.add(halves, halves, dtype=cv2.CV_16U), table, image[own])  # rounds and clips
+    return image
+
+
+@functools.cache
+def _noise() -> np.ndarray:
+    """Each strip of each band takes its own stretch of it."""
+    return np.random.default_rng(0).standard_normal(_NOISE_STARTS + _STRIP, np.float32)
+
+
+def _colour_matrix(sensor: Sensor) -> np.ndarray:
+    # Only what green has over the line from red to blue is turned, and soil has next to none.
+    turn = math.tan(math.radians(sensor.hue)) * np.outer((-0.8, 0.1, 1.35), (-0.55, 1, -0.45))
+    return LUMA + sensor.saturation * (np.eye(3) - LUMA + turn)
+
+
+@functools.lru_cache(2)
+def _tone_table(gamma: float, contrast: float, bits: int) -> tuple[float, np.ndarray]:
+    """The signal at which the image clips, and the pixel value of each of 65,536 even steps up to it."""
+    signals = np.linspace(0, 5, 501)
+    top = float(signals[min(np.count_nonzero(toned(signals, gamma, contrast) < 1), 500)])
+    coded = toned(np.linspace(0, top, _LEVELS + 1, dtype=np.float32), gamma, contrast)
+    return top, (coded * (2**bits - 1) + 0.5).astype(f"uint{bits}")
+
+
+def toned(signal: np.ndarray, gamma: float, contrast: float) -> np.ndarray:
+    """From 0 to 1. The S-curve has a shoulder that rolls highlights off, and a toe that deepens shadows."""
+    curve = min(contrast, 1)
+    coded = np.minimum((signal * (1 - curve + 1.3 * curve / (1 + 1.1 * signal))) ** (1 / gamma), 1)
+    for amount in (curve, contrast - curve):
+        coded += amount * coded * (1 - coded) * (2 * coded - 1)
+    return coded
 
 
 def _as_processed(sensor: Sensor) -> Sensor:
@@ -84,82 +155,6 @@ def _as_processed(sensor: Sensor) -> Sensor:
     return sensor.replace(
         **{name: raw + (getattr(sensor, name) - raw) * sensor.processing for name, raw in _RAW.items()}
     )
-
-
-def _defines(sensor: Sensor, layers: Mapping[str, int]) -> str:
-    """What the shader is compiled for, so that it does no work on bands that nobody wants."""
-    lone = {channel for layer, channel in layers.items() if layer != "rgb"}
-    outputs = [f"value.{'rgbb' if layer == 'rgb' else 'rgba'[at] * 4}" for layer, at in layers.items()]
-    defines = {
-        "COLOUR": "rgb" in layers,
-        "LONE": f"bvec4{tuple(channel in lone for channel in range(4))}",
-        "LINEAR": sensor.gamma == 1 and not sensor.contrast,
-        "LAYER_COUNT": len(layers),
-        "LAYERS": ", ".join(outputs),
-    }
-    return "\n".join(f"#define {name} {str(value).lower()}" for name, value in defines.items())
-
-
-def _sensor_values(
-    scene: Scene, sensor: Sensor, layers: Mapping[str, int], bands: Sequence[Band]
-) -> dict[str, Any]:
-    rng = random.Random(key_of(scene.seed, "pools"))
-    shifts, magnification, noise_keys = np.zeros((4, 2)), np.ones(4), [0] * 4
-    for layer, channel in layers.items():
-        noise_keys[channel] = key_of(scene.seed, scene.shot, "noise", layer) % 2**32
-        if layer != "rgb":
-            shifts[channel], magnification[channel] = band_offset(scene, layer), sensor.band_scale
-    return {
-        **{
-            name: getattr(sensor, name) for name in ("vignetting", "saturation", "flare", "glare", "contrast")
-        },
-        "hue_turn": sensor.saturation * math.tan(math.radians(sensor.hue)),
-        "uneven": scene.light.uneven,
-        "pool_colour": 0.4 * random_tint(rng, bands) * scene.light.colour_pools,
-        "pool_key": rng.getrandbits(32),
-        "glare_source": (rng.uniform(0, 2 * math.pi), rng.uniform(0.4, 1.1)),
-        "shift_right": shifts[:, 0],
-        "shift_down": shifts[:, 1],
-        "magnification": magnification,
-        "noise_level": sensor.noise,
-        "noise_keys": tuple(noise_keys),
-        "inverse_gamma": 1 / sensor.gamma,
-    }
-
-
-def _fill_blurred(
-    gpu: Gpu, shaders: str, targets: Sequence[moderngl.Texture], taps: np.ndarray, defines: str = ""
-) -> None:
-    gpu.values["taps"] = taps / (*targets[0].size, 1)
-    defines += f"\n#define TAPS {len(taps)}"
-    gpu.fill(_VERTEX_SHADERS[shaders], f"sensor/{shaders}.frag", targets, defines=defines)
-
-
-def blur_taps(deviation: float, streak: float, key: int) -> list[np.ndarray]:
-    """The x, y and weight of each interpolated read, for one pass or, if the blur is wide, for two."""
-    across, down = _taps_along_line(deviation, 0), _taps_along_line(deviation, streak)
-    if len(down) == 2 and down[1, 0] <= _SLIGHT_VARIANCE:
-        # Two reads on a diagonal are nearly as round as four, like a lens with a little astigmatism.
-        return [np.column_stack([np.resize(across[:, 0], 2) * (-1) ** (key % 2), down])]
-    if len(across) == 1 or len(down) <= 2:
-        return [np.array([(x, y, first * second) for y, first in down for x, second in across])]
-    return [np.insert(across, 1, 0, axis=1), np.insert(down, 0, 0, axis=1)]
-
-
-def _taps_along_line(deviation: float, streak: float) -> np.ndarray:
-    """Offsets and weights of a Gaussian smeared over `streak` pixels. Each tap blends two pixels."""
-    variance = deviation**2 + streak**2 / 12
-    if variance < 0.01:
-        return np.array([[0.0, 1.0]])
-    if variance <= 0.66:
-        return np.array([[-variance, 0.5], [variance, 0.5]])
-    reach = math.ceil(2.2 * deviation + streak / 2)
-    pixels = np.arange(-reach, reach + 2)
-    along = np.linspace(-streak / 2, streak / 2, 4 * reach + 1)[:, None]
-    weights = np.exp(-0.5 * ((pixels - along) / max(deviation, 0.4)) ** 2).sum(0) * (pixels <= reach)
-    pairs = weights.reshape(-1, 2)
-    totals = pairs.sum(1) + 1e-12
-    return np.column_stack([pixels[::2] + pairs[:, 1] / totals, totals / totals.sum()])
 
 
 def _process(rgb: np.ndarray, sensor: Sensor) -> np.ndarray:

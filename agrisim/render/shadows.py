@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from agrisim.recipe.settings import Light
-from agrisim.render.cards import Cards
+from agrisim.render.cards import QUAD, Cards
 from agrisim.render.gpu import Gpu
 from agrisim.scene.cards import MESH
 from agrisim.scene.equipment import shade_outlines
@@ -31,7 +31,7 @@ def draw_ground_maps(gpu: Gpu, batch: Cards, view: View, scene: Scene, needed: b
     _draw_shadows(gpu, batch, view, scene, needed and casts_shadows(scene.light))
     if needed:
         gpu.start([cover], adding=True).clear()
-        batch.draw("cover", "cover", grid=(1, 1))
+        batch.draw("cover", "cover", finest=QUAD)
 
 
 def _draw_shadows(gpu: Gpu, batch: Cards, view: View, scene: Scene, needed: bool) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import cv2
 import moderngl
 import numpy as np
+from numpy.typing import ArrayLike
 
 from agrisim.recipe.camera import Band
 from agrisim.recipe.files import Photo
@@ -85,15 +86,24 @@ class Ground:
             gpu.values[f"{name}_tile"] = self._tile(name, view.metres_per_pixel / texel)
         self._choose_photo(scene, view, rng)
 
-        small = (math.ceil(view.size[0] / 4), math.ceil(view.size[1] / 4))
-        patches = [
-            gpu.target("patch_shape", small, 4, "f2", smooth=True),
-            gpu.target("patch_look", small, 4, "f1"),
-        ]
-        gpu.fill("geometry/ground.vert", "geometry/soil_patches.frag", patches)
-        gpu.fill(
-            "geometry/ground.vert", "geometry/soil_height.frag", [gpu.target("soil_map", view.size, 1, "i4")]
-        )
+        # The map reaches past the image, so that the last row and column have neighbours.
+        fours, rows = view.size[0] // 4 + 1, view.size[1] + 1
+        knots = (fours + 1, math.ceil(rows / 4) + 1)
+        gpu.values |= {"patch_texel": 1 / np.array(knots), "map_texel": (0.25 / fours, 1 / rows)}
+        patches = [gpu.target("patch_shape", knots, 4, smooth=True), gpu.target("patch_look", knots, 4, "f1")]
+        self._fill(view, "soil_patches", patches, -2, 4 * np.array(knots))
+        packed = gpu.target("soil_fours", (fours, rows), 4, "i4")
+        self._fill(view, "soil_height", [packed], 0, (4 * fours, rows))
+        gpu.copy(packed, gpu.target("soil_map", (4 * fours, rows), 1, "i4"))
+        gpu.values["span"] = (1, 1, 0, 0)
+
+    def _fill(
+        self, view: View, shader: str, targets: Sequence[moderngl.Texture], start: int, extent: ArrayLike
+    ) -> None:
+        """Targets that cover this `extent` in pixels of the image, from `start` on both axes."""
+        scale = np.divide(extent, view.size)
+        self._gpu.values["span"] = np.r_[scale, scale + 2 * start / np.array(view.size) - 1]
+        self._gpu.fill("geometry/ground.vert", f"geometry/{shader}.frag", targets)
 
     def _tile(self, name: str, texels_per_pixel: float) -> moderngl.Texture:
         """One level of detail for the whole frame: it leaves no seam, and reads much faster than a mipmap."""

@@ -45,6 +45,16 @@ def camera_values(view: View) -> dict[str, Any]:
     }
 
 
+def screen_grid(view: View) -> tuple[int, int]:
+    """The more a lens bends the image, the more quads follow it. Each costs time at its diagonal."""
+    bend = abs(
+        math.hypot(view.lens.width / view.lens.fx, view.lens.height / view.lens.fy) / 2
+        - view.corner_radius / 1.01
+    )
+    side = 8 if bend < 0.025 else 32
+    return side, side
+
+
 def light_values(light: Light) -> dict[str, Any]:
     to_source, softness = towards_light(light), math.tan(math.radians(light.softness))
     level = max(math.hypot(*to_source[:2]), 1e-3)

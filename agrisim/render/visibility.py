@@ -9,6 +9,7 @@ from agrisim.render.gpu import Gpu
 from agrisim.scene.layout import Layout
 
 _CELL = 32  # pixels a side in which a plant is drawn alone
+_FINEST = 1  # of the cards' grids
 _SHEET_CELLS = 16  # cells a side drawn at once, unless there are many plants
 
 
@@ -35,7 +36,7 @@ def visible_shares(gpu: Gpu, batch: Cards, layout: Layout, seen: np.ndarray) -> 
 
     sheet = gpu.target("alone", (across * cell,) * 2, dtype="f1")
     gpu.start([sheet]).clear()
-    batch.draw("alone", "alone", only=drawn)
+    batch.draw("alone", "alone", finest=_FINEST, only=drawn)
     states = (
         gpu.read(sheet).reshape(across, cell, across, cell).swapaxes(1, 2).reshape(across**2, -1)[: len(seen)]
     )

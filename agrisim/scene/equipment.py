@@ -7,6 +7,7 @@ import random
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
 from agrisim.frame import SOIL
@@ -35,7 +36,8 @@ def set_up(scene: "Scene", view: View) -> list[Placed]:
     if not groups:
         return []
     mud = np.interp((625, 540, 460), WAVELENGTHS, soil_spectrum(scene.soil, 0))
-    return [placed for key, pieces in groups for placed in _finished(key, pieces, mud)]
+    coarser = round(math.log2(min(max(view.metres_per_pixel * _TEXTURE_SIDE / _TEXTURE_METRES, 1), 64)))
+    return [placed for key, pieces in groups for placed in _finished(key, pieces, mud, coarser)]
 
 
 def _chosen(equipment: Equipment, seed: int, name: str) -> random.Random | None:
@@ -101,8 +103,8 @@ def _stakes(scene: "Scene", view: View) -> Iterator[tuple[int, list[Piece]]]:
         yield key, pieces
 
 
-def _finished(key: int, pieces: list[Piece], mud: np.ndarray) -> Iterator[Placed]:
-    """One mesh for each finish. The key gives the colours."""
+def _finished(key: int, pieces: list[Piece], mud: np.ndarray, coarser: int) -> Iterator[Placed]:
+    """One mesh for each finish. The key gives the colours, and the textures are halved `coarser` times."""
     for finish in dict.fromkeys(piece.finish for piece in pieces):
         rng = random.Random(key_of(key, finish))
         vertices, faces = _triangles([piece.points for piece in pieces if piece.finish == finish])
@@ -111,7 +113,8 @@ def _finished(key: int, pieces: list[Piece], mud: np.ndarray) -> Iterator[Placed
         vertices[:, :3] -= foot
         span = float(np.linalg.norm(vertices[:, :3], axis=1).max())
         vertices[:, :3] /= span
-        part = MeshPart(vertices.astype(np.float32), faces, _texture(rng, finish, mud), span)
+        texture = _colours(rng, finish, mud).take(_stains(coarser), axis=0)
+        part = MeshPart(vertices.astype(np.float32), faces, texture, span, prefiltered=True)
         gloss, infrared = rng.uniform(*_GLOSS[finish]), 0.1 * 22 ** rng.random()
         yield Placed(key, finish, (part,), (foot[0], foot[1], 0), 0, 1, SOIL, gloss, infrared)
 
@@ -137,14 +140,16 @@ def _triangles(grids: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
 
 
 @functools.cache
-def _stains() -> np.ndarray:
+def _stains(coarser: int) -> np.ndarray:
     """Levels from 0 to 255 of a noise with detail at every scale."""
     rng = np.random.default_rng(0)
     noise = sum(size**0.4 * blotches(rng, (_TEXTURE_SIDE,) * 2, size) for size in (3, 9, 27, 80))
-    return np.clip(128 + 40 * noise / np.std(noise), 0, 255).astype(np.uint8)
+    levels = np.clip(128 + 40 * noise / np.std(noise), 0, 255).astype(np.uint8)
+    return cv2.resize(levels, (_TEXTURE_SIDE >> coarser,) * 2, interpolation=cv2.INTER_AREA)
 
 
-def _texture(rng: random.Random, finish: str, mud: np.ndarray) -> np.ndarray:
+def _colours(rng: random.Random, finish: str, mud: np.ndarray) -> np.ndarray:
+    """For each level of `_stains`."""
     if finish == "rubber":
         hue, saturation, value = rng.random(), rng.uniform(0, 0.2), rng.uniform(0.008, 0.05)
     elif finish == "metal":
@@ -156,7 +161,7 @@ def _texture(rng: random.Random, finish: str, mud: np.ndarray) -> np.ndarray:
     clean = np.array(colorsys.hsv_to_rgb(hue, saturation, value)) * np.exp(rng.uniform(0, 0.12) * stain)
     dirty = np.clip((stain - rng.uniform(0, 3)) * rng.uniform(0.4, 3), rng.uniform(0, 0.12), 0.9)
     levels = 255 * np.minimum(clean + (mud - clean) * dirty, 1) ** (1 / 2.2)
-    return np.column_stack([levels, np.full(256, 255)]).astype(np.uint8).take(_stains(), axis=0)
+    return np.column_stack([levels, np.full(256, 255)]).astype(np.uint8)
 
 
 def shade_outlines(equipment: Equipment, seed: int, view: View) -> list[np.ndarray]:

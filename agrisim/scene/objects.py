@@ -32,6 +32,12 @@ class MeshPart:
     """8-bit red, green, blue and opacity."""
     span: float
     """The farthest that any vertex lies from the origin."""
+    prefiltered: bool = False
+    """Whether the texture was made for this view, and needs no mipmap."""
+
+    @functools.cached_property
+    def opaque(self) -> bool:
+        return bool(self.texture[..., 3].min() >= 128)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ uniform vec3 radial_above, radial_below;
 uniform vec2 tangential;
 uniform float corner_radius;
 uniform vec2 image_size;
+const float BEHIND_CARDS = 0.999999;  // in clip space
 
 float radial_factor(float r2) {
     vec3 powers = vec3(r2, r2 * r2, r2 * r2 * r2);
@@ -24,6 +25,18 @@ vec4 project(vec3 world) {
     vec2 seen = local.xy * radial_factor(dot(t, t)) + local.z * tangential_shift(t);
     float near = 0.02 * camera_position.z;
     return vec4(seen * intrinsics.xy + local.z * intrinsics.zw, local.z - 2.0 * near, local.z);
+}
+
+float depth_of(vec3 world) {
+    return dot(world - camera_position, camera_rotation[2]);
+}
+
+vec3 towards_camera(vec3 world) {
+    return normalize(camera_position - world);
+}
+
+vec3 point_along(vec3 ray, float depth) {
+    return camera_position + ray * depth;
 }
 
 vec2 to_pixels(vec4 clip) {

@@ -1,37 +1,18 @@
-#include "common/camera.glsl"
-#include "common/shadow.glsl"
-#include "geometry/mask.glsl"
-#include "materials"
+// Shades the card that the card map holds at each pixel.
+#include "geometry/card_map.glsl"
+#include "geometry/card_surface.glsl"
+uniform isampler2D card_map;
 uniform sampler2D atlas_colour, atlas_slope;
-uniform mat4 texture_to_bands;
-uniform vec4 leaf_transmittance;
-in vec3 position, along, across, tint;
-invariant in vec2 uv;
-in float sky;
-flat in vec4 card_reflectance, card_transmittance;
-flat in vec4 card_details;  // textured (1 yes, 0.5 no; negative if mirrored), gloss, card number (-1 on equipment), label
+noperspective in vec3 ray;
 
 void main() {
-    vec4 level = 2.0 * texture(atlas_colour, uv);
-    vec2 slope = (texture(atlas_slope, uv).rg - 128.0 / 255.0) * 2.0;
-    cut_out(uv);  // another card may lie at the same depth
-    vec4 gain = abs(card_details.x) > 0.75 ? texture_to_bands * (level * level * vec4(tint, 1.0)) : vec4(1.0);
-
-    Surface s;
-    s.position = position;
-    s.to_camera = normalize(camera_position - position);
-    s.depth = dot(position - camera_position, camera_rotation[2]);
-    vec3 face = normalize(cross(across, along) + vec3(0.0, 0.0, 1e-12));  // a mesh's normals may cancel
-    float side = dot(face, s.to_camera) < 0.0 ? -1.0 : 1.0;
-    s.normal = side * normalize(face + 1.5 * (slope.x * sign(card_details.x) * across + slope.y * along));
-    s.reflectance = card_reflectance * gain;
-    s.transmittance = card_transmittance * min(gain, 1.3) * 0.8;
-    s.gloss = card_details.y * (0.7 + 0.3 * side);  // undersides are duller
-    s.source = source_past_plants(position + face * sign(dot(face, to_source)) * shadow_bias);
-    s.sky = sky;
-    s.leak = leaf_transmittance * (0.25 * (1.0 - s.source) + 0.4 * (1.0 - sky));
-    s.card = max(card_details.z, 0.0);
-    s.equipment = float(card_details.z < 0.0);
-    s.label = card_details.w;
-    apply_materials(s);
+    CardSample card = unpack_card(texelFetch(card_map, ivec2(gl_FragCoord.xy), 0));
+    vec4 level = 2.0 * textureLod(atlas_colour, card.uv, 0.0);
+    vec2 slope = (textureLod(atlas_slope, card.uv, 0.0).rg - 128.0 / 255.0) * 2.0;
+    vec3 c = cos(card.angles), s = sin(card.angles);
+    vec3 along = vec3(c.x * c.y, s.x * c.y, s.y), side = vec3(s.x, -c.x, 0.0), up = vec3(-c.x * s.y, -s.x * s.y, c.y);
+    vec3 across = side * c.z + up * s.z, face = up * c.z - side * s.z;
+    // The crinkle is negative if the sprite is mirrored.
+    vec3 bump = slope.x * across + slope.y * (look_of(card.number, 2).y < 0.0 ? -along : along);
+    shade_card(card.number, point_along(ray, card.depth), face, bump, level * level, card.sky);
 }

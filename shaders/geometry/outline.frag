@@ -1,6 +1,6 @@
 // For passes that record only the depth.
 #include "geometry/mask.glsl"
-invariant in vec2 uv;
+in vec2 uv;
 
 void main() {
     cut_out(uv);

@@ -1,6 +1,6 @@
 #include "common/ground_maps.glsl"
 #include "geometry/skeleton.glsl"
-invariant out vec2 uv;
+out vec2 uv;
 
 void main() {
     Joint joint = joint_here();

@@ -10,6 +10,7 @@ uniform isampler2D soil_map;
 uniform sampler2D patch_look;
 uniform float height_scale;  // metres for a height of 1 in the map
 uniform float sheen;
+uniform vec2 map_texel, patch_texel;
 uniform vec4 dry_reflectance, damp_reflectance, pale_reflectance, gravel_reflectance, hue_shift, clod_colour, leaf_transmittance;
 uniform float march_start, march_growth;  // metres, and the factor from step to step
 uniform vec2 source_bearing;
@@ -26,7 +27,7 @@ in vec2 ground;
 in vec4 pixels_per_metre;
 
 int soil_at(vec2 pixel) {
-    return textureLod(soil_map, pixel * (1.0 / image_size), 0.0).r;
+    return textureLod(soil_map, pixel * map_texel, 0.0).r;
 }
 
 float height_at(vec2 pixel) {
@@ -55,11 +56,8 @@ void main() {
     float height = height_at(pixel);
     vec4 finish = finish_of(soil_at(pixel));
     // The patches are smooth, so one texel picked at random does for a blend of four.
-    vec2 stray = 4.0 * vec2(dither(pixel), dither(pixel.yx)) - 2.0;
-    vec4 look = textureLod(patch_look, (pixel + stray) * (1.0 / image_size), 0.0);
-    // Towards the middle of the image, so that the last row and column have a neighbour too.
-    vec2 inward = vec2(1.0) - 2.0 * step(image_size - 1.0, pixel);
-    vec2 rise = (vec2(height_at(pixel + vec2(inward.x, 0.0)), height_at(pixel + vec2(0.0, inward.y))) - height) * inward;
+    vec4 look = textureLod(patch_look, (0.25 * pixel + vec2(dither(pixel), dither(pixel.yx))) * patch_texel, 0.0);
+    vec2 rise = vec2(height_at(pixel + vec2(1.0, 0.0)), height_at(pixel + vec2(0.0, 1.0))) - height;
     vec2 gradient = rise * to_image;
     // Steps that vary with the soil's own grain fray a shadow as crumbs do, where a dither would show.
     float past_clods = source_past_clods(height, fract(2.0 * finish.y), to_image);

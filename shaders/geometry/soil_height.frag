@@ -1,4 +1,5 @@
 // The soil's height under each pixel: tiles of clods at unrelated scales and angles, of which the highest shows.
+// A fragment is four pixels of a row, since llvmpipe takes as long to start one as to blend the tiles.
 #include "geometry/soil_map.glsl"
 uniform sampler2D patch_shape, clod_tile, crumb_tile, lump_tile, grain_tile;
 uniform mat3x2 clod_space, crumb_space, lump_space, grain_space;
@@ -7,16 +8,15 @@ uniform float relief, clods, gravel, dry_tops;
 uniform vec3 crack_shape;  // the distance in the tile at which a crack ends, the wall's steepness, the rim's height
 uniform float height_bound;  // metres, at a relief of 1
 uniform float fine_warp;  // metres; the more often the crumbs' tile fits into the view, the further it is pushed
-uniform vec2 image_size;
+uniform vec2 patch_texel;
 in vec2 ground;
-layout(location = 0) out int soil;
+layout(location = 0) out ivec4 soil;
 
 vec3 read(sampler2D tile, mat3x2 space, vec2 at) {
     return textureLod(tile, space * vec3(at, 1.0), 0.0).rgb;
 }
 
-void main() {
-    vec4 shape = textureLod(patch_shape, gl_FragCoord.xy / image_size, 0.0);
+int soil_at(vec2 ground, vec4 shape) {
     // A wave keeps the grain from repeating. Waiting for the patches to do that would take a tenth longer.
     vec2 wave = fract(ground.yx * vec2(3.7, 4.3));
     vec3 grain = read(grain_tile, grain_space, ground + 0.07 * wave * (1.0 - wave) * (1.0 - 2.0 * wave));
@@ -58,5 +58,12 @@ void main() {
     float dried = 2.5 * rough * proud + 0.7 * surface.y + 0.3 * grain.r + 12.0 * shape.x + 1.5 * dry_tops - 1.5;
     vec4 finish = vec4(open * (1.0 - 0.8 * crack), tone, hue, clamp(2.0 * dried, 0.0, DRIEST) * min(8.0 * dry_tops, 1.0));
     float kind = into_stone / (stony + 1e-3);
-    soil = pack_soil(height / height_bound, stone ? vec4(finish.x, (0.1 + 0.6 * kind) * (0.4 + 0.5 * crumb.g + 0.3 * grain.b), 0.2 + 0.6 * kind, 1.0) : finish);
+    return pack_soil(height / height_bound, stone ? vec4(finish.x, (0.1 + 0.6 * kind) * (0.4 + 0.5 * crumb.g + 0.3 * grain.b), 0.2 + 0.6 * kind, 1.0) : finish);
+}
+
+void main() {
+    vec2 knot = (gl_FragCoord.xy * vec2(1.0, 0.25) + vec2(0.0, 0.5)) * patch_texel, across = dFdx(ground);
+    vec4 left = textureLod(patch_shape, knot, 0.0), right = textureLod(patch_shape, knot + vec2(patch_texel.x, 0.0), 0.0);
+    soil = ivec4(soil_at(ground - 0.375 * across, mix(left, right, 0.125)), soil_at(ground - 0.125 * across, mix(left, right, 0.375)),
+                 soil_at(ground + 0.125 * across, mix(left, right, 0.625)), soil_at(ground + 0.375 * across, mix(left, right, 0.875)));
 }

@@ -1,6 +1,6 @@
-// Light that leaves the surface, in four bands. Level white ground gives 1.
+// Light that leaves the surface, in four bands. Level white ground gives the exposure.
 #include "common/ground_maps.glsl"
-uniform vec4 source_light, fill_light, soil_reflectance;
+uniform vec4 source_light, fill_light, soil_reflectance, exposure;
 uniform vec2 fill_lean;  // the fill is brighter on one side, so relief shows in the shade too
 
 vec4 material(Surface s) {
@@ -15,7 +15,7 @@ vec4 material(Surface s) {
 #ifdef SOIL
     // The glints of a film of water, as a GGX lobe seen from straight above.
     float aligned = facing + s.normal.z, spread = 1.0 - aligned * aligned * (0.4875 / (1.0 + to_source.z));
-    return light + s.gloss * (source * (0.0004 / (spread * spread)) + fill * (0.02 * up));
+    light += s.gloss * (source * (0.0004 / (spread * spread)) + fill * (0.02 * up));
 #else
     light += s.transmittance * (source * max(-facing, 0.0) + mix(fill * (1.0 - lean), bounce, up));
     // The cuticle's highlight, as a GGX lobe.
@@ -27,6 +27,7 @@ vec4 material(Surface s) {
     // The mirror image of the sky, and most of all of its brighter side.
     float mirror = (0.03 + 0.15 * grazing * grazing * grazing) * min(s.normal.z * s.normal.z * 2.0, 1.0);
     mirror *= (1.0 + 1.4 * lean) * (1.0 + 1.4 * lean);
-    return light + min(s.gloss * 3.0, 1.0 + 0.5 * s.gloss) * (0.042 * lobe * source + 0.6 * mirror * fill);
+    light += min(s.gloss * 3.0, 1.0 + 0.5 * s.gloss) * (0.042 * lobe * source + 0.6 * mirror * fill);
 #endif
+    return light * exposure;
 }

@@ -12,7 +12,7 @@ import pytest
 import trimesh
 
 import agrisim as ag
-from agrisim.render import cards, gpu
+from agrisim.render import gpu
 
 LAYERS = ["rgb", "nir", "label", "plant", "depth", "normal", "ndvi"]
 
@@ -55,15 +55,6 @@ def test_new_textures_may_hold_anything(scene, renderer, monkeypatch):
         assert_same(other.render(scene, LAYERS), expected)
         with other._context as context:
             assert context.error == "GL_NO_ERROR"
-
-
-def test_the_depth_pre_pass_leaves_no_holes(scene, renderer, monkeypatch):
-    frame = renderer.render(scene, ["label", "depth"])
-    assert renderer._cards.large.any()
-    monkeypatch.setattr(cards, "_LARGE", np.inf)
-    plain = renderer.render(scene, ["label", "depth"])
-    assert np.array_equal(frame.label > 0, plain.label > 0)
-    assert frame.depth == pytest.approx(plain.depth, abs=1e-4)
 
 
 def test_a_two_sided_mesh_whose_normals_cancel_is_lit(scene, renderer, tmp_path):

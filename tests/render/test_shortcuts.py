@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import agrisim as ag
-from agrisim.render import cards, gpu, sensor
+from agrisim.render import cards, gpu, optics, sensor
 from agrisim.render.geometry import trimmed_widths
 from agrisim.scene.textures.atlas import Atlas
 
@@ -46,16 +46,21 @@ def test_trimmed_strips_hold_all_of_their_sprites():
 
 
 @pytest.mark.parametrize(("blur", "motion"), [(0.5, 0), (0.75, 0), (1.2, 2), (0, 9), (8, 30)])
-def test_the_passes_of_a_blur_add_up_to_its_width(blur, motion):
-    variance = np.zeros(2)
-    for taps in sensor.blur_taps(blur, motion, 0):
-        offsets, weights = taps[:, :2], taps[:, 2]
-        assert weights.sum() == pytest.approx(1)
-        variance += weights @ (offsets**2 + offsets % 1 * (1 - offsets % 1))
-    assert np.sqrt(variance) == pytest.approx([blur, np.hypot(blur, motion / 12**0.5)], rel=0.1)
+def test_a_blur_has_its_width(blur, motion):
+    kernel = optics.blur_kernel(blur, motion)
+    assert kernel.sum() == pytest.approx(1)
+    variance = kernel @ (np.arange(len(kernel)) - len(kernel) // 2) ** 2
+    assert variance**0.5 == pytest.approx(np.hypot(blur, motion / 12**0.5), rel=0.1)
 
 
-def test_the_widest_blur_fits_in_a_shader_with_four_bands(small, renderer):
+def test_the_sensors_strips_leave_no_seams(small, renderer, monkeypatch):
+    scene = small("sensor={blur: 2, motion: 9, noise: 0, glare: 0.2, jpeg: 100, sharpen: 0}").scene()
+    whole = renderer.render(scene)
+    monkeypatch.setattr(sensor, "_STRIP", 7 * whole.rgb.shape[1])
+    assert np.abs(renderer.render(scene).rgb.astype(int) - whole.rgb).max() <= 1
+
+
+def test_the_widest_blur_keeps_a_bands_mean(small, renderer):
     sharp, blurred = (
         renderer.render(small("camera.model=rededge-mx", f"sensor.blur={blur}", "sensor.motion=30").scene())
         for blur in (0, 8)

@@ -1,5 +1,7 @@
 """All the sprites that a scene can use, packed into one image."""
 
+import functools
+
 import cv2
 import numpy as np
 
@@ -11,10 +13,10 @@ from agrisim.scene import cards as sheets
 from agrisim.scene.cards import direction
 from agrisim.scene.textures import photos, shipped
 from agrisim.scene.textures.leaf_painter import DAMAGED, INTACT
+from agrisim.scene.textures.levels import LEVELS
 from agrisim.scene.textures.sprite import Sprite
 
-MIP_LEVELS = 3
-_CELL = 2**MIP_LEVELS  # sprites start on this grid, so that no mip level mixes two
+_CELL = 2**LEVELS  # sprites start on this grid, so that no smaller copy mixes two
 _MAX_SIDE = 8192
 SLICES = 42  # of a sprite, from base to tip, each with its own width
 
@@ -41,6 +43,7 @@ class Atlas:
         groups[sheets.MESH] = []
         groups[sheets.PHOTO_LEAF] = [photos.cut_leaf(photo) for photo in pack.get("leaves", ())]
         self._organs: dict[object, int] = {}
+        self._own_groups = functools.lru_cache(256)(self._find_groups)
         for name in species:
             for organ, variants in shipped.organ_sprites(name).items():
                 number = self._organs[name, _look(organ)] = len(groups)
@@ -84,11 +87,13 @@ class Atlas:
 
     def _groups(self, species: tuple[str, ...]) -> np.ndarray:
         """From a card's sheet to its group of sprites here."""
-        own = np.zeros((len(species), sheets.SHEETS_PER_SPECIES), int)
-        for place, name in enumerate(species):
-            for number, organ in load_species(name).organs.items():
-                own[place, number] = self._organs[GENERATED if is_generated(name) else name, _look(organ)]
-        return np.r_[np.arange(len(sheets.COMMON_SHEETS)), own.ravel()]
+        return np.concatenate([np.arange(len(sheets.COMMON_SHEETS)), *map(self._own_groups, species)])
+
+    def _find_groups(self, name: str) -> np.ndarray:
+        groups = np.zeros(sheets.SHEETS_PER_SPECIES, int)
+        for number, organ in load_species(name).organs.items():
+            groups[number] = self._organs[GENERATED if is_generated(name) else name, _look(organ)]
+        return groups
 
 
 def _look(organ: shipped.Organ) -> tuple:
