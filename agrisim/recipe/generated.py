@@ -17,7 +17,7 @@ def leaf_family(species: Species) -> str:
     if species.group == "grass":
         return "blade"
     if shape.lobes:
-        return "divided" if shape.divisions > 1 else "lobed"
+        return "divided" if shape.divisions > 1 or shape.forks else "lobed"
     return "compound" if shape.leaflets > 1 else "heart" if shape.heart else "entire"
 
 

@@ -87,6 +87,7 @@ def _particular(family: str, rng: random.Random) -> dict[str, Any]:
                 "pixels": 160,
             }
         case "divided":
+            straps = {"divisions": 1, "forks": between(0.2, 0.9), "lobe_width": between(0.1, 0.2), "tip": 0.3}
             return {
                 "width": between(0.3, 0.65),
                 "petiole": between(0.1, 0.45),
@@ -100,7 +101,7 @@ def _particular(family: str, rng: random.Random) -> dict[str, Any]:
                 "divisions": rng.choice([1, 2]),
                 "midrib": between(0, 0.25),
                 "pixels": 160,
-            }
+            } | (straps | {"stalk": between(0.03, 0.06)} if rng.random() < 0.4 else {})
         case "compound":
             count = rng.choice([3, 3, 5, 7, 9, 10, 13])
             return (teeth if rng.random() < 0.5 else {}) | {

@@ -37,6 +37,7 @@ class LeafShape(Schema):
     end_lobe: float = number(0.3, 0.05, 0.9, "The last lobe's share of the blade's length")
     web: float = number(0.0, 0, 0.9, "Share of the blade's width that joins the lobes")
     divisions: int = number(1, 1, 3, "2 cuts each lobe into lobes again, and 3 cuts those")
+    forks: float = number(0.0, 0, 1, "Chance that a last lobe bears a long finger, on either side")
     palmate: float = number(0.0, 0, 1, "1 fans the lobes out from the base, like fingers")
     leaflets: int = number(0, 0, 15, "Above 0, this many blades of this shape sit on one stalk")
     leaflet_length: float = number(0.5, 0.1, 0.95, "A leaflet's share of the leaf's length")

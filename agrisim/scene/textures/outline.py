@@ -81,8 +81,14 @@ class LobedBlade:
             pairs = 1 + int(length > 15 * self._least) + int(length > 36 * self._least)
             self._branch(base, angle, length, 0.29 * length, pairs, levels - 1)
         else:
-            self._lobe(base, angle, length, np.clip(length * self._shape.lobe_width / 2, self._least, room))
-            self._line(self.veins, base, base + 0.8 * length * np.array([np.sin(angle), -np.cos(angle)]), 1)
+            half_width = np.clip(length * self._shape.lobe_width / 2, self._least, room)
+            axis = np.array([np.sin(angle), -np.cos(angle)])
+            self._lobe(base, angle, length, half_width)
+            self._line(self.veins, base, base + 0.8 * length * axis, 1)
+            for side in (-1, 1) if self._shape.forks and length > 3.5 * half_width else ():
+                if self._rng.random() < self._shape.forks:
+                    place, turn = self._rng.uniform((0.2, 0.5), (0.5, 0.85))
+                    self._lobe(base + place * length * axis, angle + side * turn, length * (0.85 - 0.8 * place), half_width * 0.9)
 
     def _lobe(self, base: np.ndarray, angle: float, length: float, half_width: float) -> None:
         shape = self._shape
