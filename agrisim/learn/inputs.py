@@ -30,8 +30,8 @@ channel, as the quick models of format 1 do. `fixed` maps the full scale to abou
 class FrameSource(Protocol):
     """Where training frames come from: a dataset on disk, or anything that makes frame `index` on demand.
 
-    It may also have `classes`, if they are not soil, crop and weed, an `origin`, and a `crop`, which
-    names the species for which the built-in model starts.
+    It may also have `classes`, if they are not soil, crop and weed, an `origin`, a `crop`, which
+    names the species for which the built-in model starts, and the `resolutions` of some frames.
     """
 
     @property

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import statistics
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -21,6 +22,7 @@ from agrisim.learn.config import BUILTIN, TrainingConfig
 from agrisim.learn.inputs import FrameSource, Inputs, classes_of
 from agrisim.learn.loose import RULES
 from agrisim.learn.model import Model
+from agrisim.learn.scale import USUAL_SIDE
 from agrisim.origin import Origin
 from agrisim.recipe.flora import known_species
 from agrisim.recipe.yamlfile import is_file_name
@@ -28,6 +30,7 @@ from agrisim.wording import counted
 
 # Raise this when a change to the trainer changes its results, so that stored runs are not reused.
 _TRAINER = 5
+_WIDE_SPAN = 3  # From the finest tenth of the frames to the coarsest.
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,12 @@ class Job:
             origin |= getattr(source, "origin", Origin(unlisted_photos=real, unlisted_labels=real))
         return origin
 
+    @property
+    def any_scale(self) -> bool:
+        """Whether it learns only from rendered frames of many resolutions, as the built-in model did."""
+        varied = all(feed.source.synthetic and _spans_scales(feed.source) for feed in self.feeds)
+        return varied and self.inputs.long_side >= USUAL_SIDE
+
     def describe(self, device: str) -> list[str]:
         lines = []
         for stage in self.stages:
@@ -164,6 +173,16 @@ class Job:
         if isinstance(self.init, Model):
             return self.init.digest()
         return file_digest(self.init) if self.init else None
+
+
+def _spans_scales(source: FrameSource) -> bool:
+    known = getattr(source, "resolutions", None)
+    if isinstance(source, Dataset):
+        known = [mm for sample in source.spread(64).samples if (mm := sample.mm_per_pixel())]
+    if not known or len(known) < 2:
+        return False
+    fine, *_, coarse = statistics.quantiles(known, n=10, method="inclusive")
+    return coarse > _WIDE_SPAN * fine
 
 
 def _crop_of(source: FrameSource) -> Any:

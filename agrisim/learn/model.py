@@ -47,6 +47,7 @@ class Training:
     # Whether any took part: in batches, in picking a checkpoint, in making the data, or in an earlier model.
     real_labels: bool = False
     loose_labels: bool = False
+    any_scale: bool = False  # Its frames varied so in resolution that their size says nothing of a photo's.
     curve: list[dict[str, float]] = field(default_factory=list)
     seen: list[str] = field(default_factory=list)  # Fingerprints of the frames, to refuse them in a test.
 

@@ -1,4 +1,4 @@
-"""The size at which the built-in model sees a set of photos best, judged by how wide their leaves are."""
+"""The size at which a model of any scale sees a set of photos best, judged by how wide their leaves are."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

@@ -174,6 +174,7 @@ def _starting_model(job: Job, earlier: Model | None, batches: Batches) -> Model:
         real_share=job.real_share,
         real_labels=origin.used_labels,
         loose_labels=any(map(job.loosens, job.sources)),
+        any_scale=job.any_scale,
         seen=before.seen,
     )
     return Model(net, network, job.inputs, channels, job.classes, origin, record)
