@@ -50,6 +50,7 @@ class Grower:
         self.handedness = np.where(rng.chance(0.5), 1, -1)
         self.breadth = stand.breadth * rng.factor(0.12)
         self.chlorophyll = kind.chlorophyll * stand.chlorophyll * rng.factor(stand.colour_spread)
+        self.chlorophyll *= 1 - 0.4 * plants["lag"]
         self.anthocyanin = (kind.anthocyanin + stand.redness) * rng.factor(3 * stand.colour_spread)
         self.wax = (kind.wax + stand.wax) * rng.factor(2 * stand.colour_spread)
 
