@@ -146,7 +146,8 @@ class RenderedFrames:
         cameras = (
             recipe.draw(seed, self._first + index).camera for index in range(0, frames, 1 + frames // 32)
         )
-        self.mm_per_pixel = 1000 * statistics.median(View(camera).metres_per_pixel for camera in cameras)
+        self.resolutions = [1000 * View(camera).metres_per_pixel for camera in cameras]
+        self.mm_per_pixel = statistics.median(self.resolutions)
 
     def __len__(self) -> int:
         return self._frames

@@ -85,6 +85,7 @@ class Weeds(Condition):
         description="Weight of each species or species file, `generated` and `volunteers`; or a single name",
     )
     dominance: float = number(0.0, 0, 1, "How much a few species take over each field; 0 keeps the weights")
+    lookalikes: float = number(1.0, 0.01, 100, "Scales the weights of species with leaves like the crop's")
     stage: float | None = number(
         13.0, FIRST_STAGE, LAST_STAGE, "BBCH of the median weed; null sizes weeds by the crop instead"
     )
