@@ -4,13 +4,16 @@
 
 Each survey passes through an MP4 file. The tracker is given the true plants, which tests it alone, and then
 the built-in model's. A true plant is one whose stem is in some frame, with 12 pixels or more of it showing.
+Each counted plant stands for the true one that it mostly covered, and is false if there is none.
 """
 
 import argparse
 import itertools
+import math
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +23,8 @@ import agrisim as ag
 from agrisim.frame import CLASSES, CROP, WEED, Frame
 from agrisim.io.video import Video, write_video
 from agrisim.learn.builtin import builtin
-from agrisim.learn.plants import Plants, find_plants
+from agrisim.learn.plants import Plants
+from agrisim.learn.scale import PHOTOS, best_long_side
 from agrisim.prediction.video.motion import within
 from agrisim.prediction.video.tracker import Tracker
 
@@ -49,6 +53,7 @@ SURVEYS = {
     ),
 }
 LEAST_PIXELS = 12
+MOST_SOIL = 0.85  # Masks are a pixel wider than the leaves, which is much of a thin seedling.
 
 
 def true_plants(frame: Frame) -> tuple[Plants, list[str]]:
@@ -62,33 +67,29 @@ def true_plants(frame: Frame) -> tuple[Plants, list[str]]:
     return Plants(rows[frame.plant], kind, stems, area, np.ones(len(listed))), [p["uid"] for p in listed]
 
 
-def identified(found: Plants, true: Plants) -> Iterator[tuple[int, int]]:
-    """The rows of found and true plants that overlap by an IoU over a half, which pairs each at most once."""
+def identified(found: Plants, true: Plants) -> list[int | None]:
+    """For each found plant, the row of the true one that it covers most, or None if it is nearly all soil."""
     shape = len(found) + 1, len(true) + 1
-    both = np.bincount((found.ids * shape[1] + true.ids).ravel(), minlength=shape[0] * shape[1]).reshape(
-        shape
-    )
-    return zip(*np.nonzero((3 * both > both.sum(0) + both.sum(1, keepdims=True))[1:, 1:]), strict=True)
+    both = np.bincount((found.ids * shape[1] + true.ids).ravel(), minlength=math.prod(shape)).reshape(shape)
+    return [int(row[1:].argmax()) if row[0] < MOST_SOIL * row.sum() else None for row in both[1:]]
 
 
 def score(frames: Iterable[tuple[np.ndarray, Plants, Plants, list[str]]]) -> Counter[str]:
     """Of each frame's picture, found plants, true plants and their uids."""
-    tracker, kinds, followed, sightings = Tracker(), {}, defaultdict(list), Counter()
+    tracker, kinds, shown = Tracker(), {}, defaultdict(Counter)
     for number, (picture, found, true, uids) in enumerate(frames):
-        serials = tracker.add(number, picture, found)
         rooted = within(true.stems, picture.shape[1::-1])
         kinds |= dict(itertools.compress(zip(uids, true.kind, strict=True), rooted))
-        sightings.update(found=len(found), shown=len(true))
-        for row, true_row in identified(found, true):
-            followed[uids[true_row]].append(serials[row])
-    plants = {plant.serial: plant.kind for plant in tracker.plants()}
-    ids = [[serial for serial in followed[uid] if serial in plants] for uid in kinds]
-    totals = sightings + Counter(breaks=tracker.ground.breaks, twice=sum(len(set(own)) > 1 for own in ids))
+        for serial, row in zip(tracker.add(number, picture, found), identified(found, true), strict=True):
+            shown[serial][None if row is None else uids[row]] += 1
+    plants = tracker.plants()
+    times = Counter(shown[plant.serial].most_common(1)[0][0] for plant in plants)
+    totals = Counter(("never", "once", "more")[min(times[uid], 2)] for uid in kinds)
+    totals.update(false=sum(n for uid, n in times.items() if uid not in kinds), breaks=tracker.ground.breaks)
     for name, kind in (("crops", CROP), ("weeds", WEED)):
-        totals[name] = sum(own == kind for own in plants.values())
+        totals[name] = sum(plant.kind == kind for plant in plants)
         totals[f"true {name}"] = sum(own == kind for own in kinds.values())
-    steps = [a != b for own in ids for a, b in itertools.pairwise(own)]
-    return totals + Counter(switches=sum(steps), steps=len(steps), never=sum(not own for own in ids))
+    return totals
 
 
 def route(name: str, frames: int) -> list[int]:
@@ -113,6 +114,7 @@ def main() -> None:
         f"camera.image_height={height}",
     ]
     totals: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    model = builtin().model("sugar_beet")
     with ag.Renderer() as renderer, tempfile.TemporaryDirectory() as folder:
         for (name, (preset, settings)), seed in itertools.product(SURVEYS.items(), arguments.seeds):
             recipe = ag.Recipe.preset(preset).override([*settings, *common])
@@ -123,32 +125,24 @@ def main() -> None:
             pictures = [shot.bands["rgb"] for shot in Video(path).shots()]
             truth = [true_plants(frame) for frame in shown]
             pairs = list(zip(pictures, truth, strict=True))
-            totals[name, "true"] += score((rgb, own[0], *own) for rgb, own in pairs)
+            totals["true", name] += score((rgb, own[0], *own) for rgb, own in pairs)
             if not arguments.no_model:
-                model = builtin().model("sugar_beet")
-                images = (model.inputs.prepare(Frame({"rgb": rgb}), None) for rgb in pictures)
-                found = (find_plants(model.maps(image), image, model.classes) for image in images)
-                totals[name, "built-in"] += score(
-                    (p, f, *own) for (p, own), f in zip(pairs, found, strict=True)
+                side = best_long_side(
+                    model, [Frame({"rgb": rgb}) for rgb in pictures[:: -(-len(shown) // PHOTOS)]]
                 )
-    header = (
-        "Survey",
-        "Plants given",
-        "Crop plants / true",
-        "Weeds / true",
-        "Counted twice",
-        "Never matched",
-    )
+                scaled = replace(model, inputs=model.inputs.for_frames(None, side))
+                totals["built-in", name] += score((rgb, scaled.plants(rgb), *own) for rgb, own in pairs)
+    counts = {"Counted once": "once", "More often": "more", "Never": "never", "False": "false"}
+    counts["Ground lost"] = "breaks"
     print_table(
-        (*header, "Id switches / chances", "Ground lost", "Sightings / true"),
+        ("Plants given", "Survey", "Crop plants / true", "Weeds / true", *counts),
         *(
             (
                 *names,
                 *(f"{own[kind]} / {own[f'true {kind}']}" for kind in ("crops", "weeds")),
-                *(own["twice"], own["never"], f"{own['switches']} / {own['steps']}", own["breaks"]),
-                f"{own['found']} / {own['shown']}",
+                *(own[key] for key in counts.values()),
             )
-            for names, own in totals.items()
+            for names, own in sorted(totals.items(), key=lambda item: item[0][0] != "true")
         ),
     )
 

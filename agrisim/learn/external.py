@@ -10,13 +10,11 @@ from agrisim.classes import Classes
 from agrisim.errors import AgrisimError
 from agrisim.extras import require
 from agrisim.frame import Frame
-from agrisim.learn.inputs import Inputs, WorkingImage, resize_label, stack_bands
+from agrisim.learn.inputs import WorkingImage, stack_bands
 from agrisim.learn.maps import OFFSET_UNIT, STEM_STRIDE, Maps
 from agrisim.learn.plant_metrics import Guess
 from agrisim.learn.plants import plants_of
 from agrisim.origin import Origin
-
-_SURE = np.float32(100)  # The file gives no probabilities, so each class stands as it is labelled.
 
 
 class OnnxModel:
@@ -38,9 +36,7 @@ class OnnxModel:
             self.bands, self.classes = tuple(facts["inputs"]["bands"]), Classes.from_json(facts["classes"])
             self.origin = Origin.from_json(facts.get("origin", {"unlisted_labels": True}))
             self.seen: list[str] = facts.get("training", {}).get("seen", [])
-            self._outputs = [o.name for o in self._session.get_outputs() if o.name in ("label", "stems")]
-            if "stems" in self._outputs:
-                self._inputs, self._native_mm = Inputs(**facts["inputs"]), facts["native_mm"]
+            self._outputs = [output.name for output in self._session.get_outputs()]
         except OSError:
             raise
         except Exception:  # onnxruntime's errors have no base class of their own.
@@ -52,21 +48,7 @@ class OnnxModel:
         return self._run(frame)["label"]
 
     def guess(self, frame: Frame, native_mm: float | None) -> Guess:
-        found = self._run(frame)
-        if "stems" not in found:
-            return Guess(found["label"])
-        label, stems = found["label"], found["stems"]
-        working = self._inputs.size_for(label.shape[1], label.shape[0], self._native_mm)
-        # Back to the network's own maps, which are then read as `predict` reads them.
-        zoom = np.divide(working, label.shape[::-1])[:, None, None]
-        centres = (np.indices(stems.shape[1:])[::-1] + 0.5) * STEM_STRIDE
-        offsets = ((stems[1:] + 0.5) * zoom - centres) / OFFSET_UNIT
-        small = resize_label(label, working)
-        margins = _SURE * (small == np.arange(1, len(self.classes))[:, None, None])
-        maps = Maps(margins, np.concatenate([logit(stems[:1]), offsets]).astype(np.float32))
-        image = WorkingImage(small[..., None], np.zeros(1), np.ones(1), label.shape)
-        plants = plants_of(maps, image, self.classes, label)
-        return Guess(label, plants.stems, plants.kind, plants.ids)
+        return guess_of(self._run(frame), self.classes)
 
     def _run(self, frame: Frame) -> dict[str, np.ndarray]:
         image, taken = stack_bands(frame, self.bands), self._session.get_inputs()[0]
@@ -86,3 +68,18 @@ class OnnxModel:
             outputs = self._session.run(self._outputs, {"image": batch})
             return {name: output[0] for name, output in zip(self._outputs, outputs, strict=True)}
         return {"label": self._session.run(["label"], {"image": image})[0]}
+
+
+def guess_of(found: dict[str, np.ndarray], classes: Classes) -> Guess:
+    """From a graph's outputs for one frame."""
+    if "logits" not in found:
+        return Guess(found["label"])
+    label, stems, logits = found["label"], found["stems"], found["logits"]
+    # Back to the network's own maps, which are then read as `predict` reads them.
+    zoom = np.divide(logits.shape[:0:-1], label.shape[::-1])[:, None, None]
+    centres = (np.indices(stems.shape[1:])[::-1] + 0.5) * STEM_STRIDE
+    offsets = ((stems[1:] + 0.5) * zoom - centres) / OFFSET_UNIT
+    maps = Maps(logits[1:] - logits[:1], np.concatenate([logit(stems[:1]), offsets]).astype(np.float32))
+    image = WorkingImage(logits[0, ..., None], np.zeros(1), np.ones(1), label.shape)
+    plants = plants_of(maps, image, classes, label)
+    return Guess(label, plants.stems, plants.kind, plants.ids)

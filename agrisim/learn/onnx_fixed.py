@@ -83,6 +83,7 @@ def build_fixed(model: Model, size: tuple[int, int], native_mm: float | None, dt
     x = g("Pad", x, [0] * 6 + [below, right], mode="edge") if right or below else x
     logits, *maps = add_network(g, model, x, (working[1] + below, working[0] + right))
     logits = g("Slice", logits, [0, 0], working[::-1], [2, 3]) if right or below else logits
+    logits = g("Identity", logits, name="logits") if maps else logits
     logits = logits if size == working else bilinear(g, logits, size[::-1])
     # TensorRT makes bytes from floats only.
     g(
@@ -97,7 +98,9 @@ def build_fixed(model: Model, size: tuple[int, int], native_mm: float | None, dt
 
     image = batch_of("image", TensorProto.UINT8 if dtype is np.uint8 else _FLOAT, *size[::-1], model.channels)
     outputs = [batch_of("label", TensorProto.UINT8, *size[::-1])]
-    outputs += [batch_of("stems", _FLOAT, *_stems(g, found, size, working)) for found in maps]
+    if maps:
+        outputs.append(batch_of("stems", _FLOAT, *_stems(g, maps[0], size, working)))
+        outputs.append(batch_of("logits", _FLOAT, len(model.classes), *working[::-1]))
     if foreign := sorted({node.op_type for node in g.nodes} - TENSORRT_OPERATORS):
         raise AgrisimError(
             f"{model.network} needs {', '.join(foreign)}, which TensorRT may not take: "

@@ -16,11 +16,15 @@ from agrisim.learn.votes import by_votes, cell_of
 # Areas are in the pixels that the network sees.
 _LEAST_AREA = 24
 _LEAST_AREA_WITHOUT_PEAK = 64
+_FAIR_PEAK, _LEAST_AREA_OF_FAINT = 0.37, 200  # Below that height, the fainter a plant, the larger it must be.
 NO_PEAK = 0.1  # Stands in for the peak's height in the confidence, so leaves without a stem get no more.
 # Below this share of the crop's usual area, each factor of e adds so much to a plant's logit for weed. The
 # limit spares plants that the network is sure of, such as late seedlings.
 _SMALL_CROP, _DOUBT, _MOST_DOUBT = 0.4, 2.5, 4.0
-_FAINT, _FAINTER = 0.4, 0.7  # A loose leaf's most confidence: outright, and as a share of its plant's.
+# A loose leaf has at most this share of its plant's area. Its confidence is at most the first of these where
+# it touches the plant for the length of its own side, and never above the second.
+_LEAF_SHARE, _FAINT, _NEVER_FAINT = 0.5, 0.3, 0.5
+_UNLIKE_TOUCH = 0.3  # What an edge between crop and weed counts for.
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,9 @@ def plants_of(
         )
         stems = (stems + 0.5) / zoom - 0.5
         least = np.where(peaks > 0, _LEAST_AREA, _LEAST_AREA_WITHOUT_PEAK)
+        if not exact:
+            doubted = _LEAST_AREA * (_FAIR_PEAK / np.maximum(peaks, NO_PEAK)) ** 3
+            least = np.clip(doubted, least, _LEAST_AREA_OF_FAINT)
     area = np.bincount(owner + 1, minlength=len(stems) + 1)[1:]
     kept = area * zoom.prod() >= least
     number = np.append(kept * np.cumsum(kept), 0).astype(np.int32)[owner]
@@ -81,12 +88,18 @@ def plants_of(
     return plants if maps.stems is None or exact else _with_their_leaves(plants, classes)
 
 
+def clear_of_edges(ids: np.ndarray, count: int) -> np.ndarray:
+    """For each plant, whether the image shows it whole."""
+    return ~np.isin(np.arange(1, count + 1), np.concatenate([ids[0], ids[-1], ids[:, 0], ids[:, -1]]))
+
+
 def _with_their_leaves(plants: Plants, classes: Classes) -> Plants:
-    """A long leaf points short of its stem, and becomes a faint plant. It joins the crop that it touches."""
-    sure = np.append(0, np.where(classes.roles[plants.kind] == CROP, plants.confidence, 0))
-    leaf, stem = _touching(plants.ids)
-    in_view = np.append(False, ((plants.stems >= 0) & (plants.stems < plants.ids.shape[::-1])).all(1))
-    joins = in_view[leaf] & (sure[leaf] > 0) & (sure[leaf] < np.minimum(_FAINT, _FAINTER * sure[stem]))
+    """A large plant's leaf may become a faint plant. It joins the larger and surer one that it touches."""
+    sure, area, role = (np.append(0, v) for v in (plants.confidence, plants.area, classes.roles[plants.kind]))
+    leaf, stem, edge = _touching(plants.ids)
+    touch = edge / np.sqrt(area[leaf]) * np.where(role[leaf] == role[stem], 1, _UNLIKE_TOUCH)
+    faint = sure[leaf] < np.minimum(sure[stem], np.minimum(_FAINT * np.cbrt(touch), _NEVER_FAINT))
+    joins = faint & (area[leaf] < _LEAF_SHARE * area[stem])
     if not joins.any():
         return plants
     order = sure[stem[joins]].argsort()
@@ -105,13 +118,15 @@ def _with_their_leaves(plants: Plants, classes: Classes) -> Plants:
     )
 
 
-def _touching(ids: np.ndarray) -> np.ndarray:
-    """2×N: the ids on both sides of each edge between two plants, in both orders."""
+def _touching(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The ids of each two plants that touch, in both orders, and the length of the edge between them."""
     pairs = []
     for one, other in ((ids[1:], ids[:-1]), (ids[:, 1:], ids[:, :-1])):
         edge = (one != other) & (one > 0) & (other > 0)
-        pairs += [[one[edge], other[edge]], [other[edge], one[edge]]]
-    return np.hstack(pairs)
+        here, there = one[edge].astype(np.int64), other[edge].astype(np.int64)
+        pairs += [here << 32 | there, there << 32 | here]
+    both, length = np.unique(np.concatenate(pairs), return_counts=True)
+    return both >> 32, both & (2**32 - 1), length
 
 
 def _mean_logits(maps: Maps, ids: np.ndarray, count: int) -> np.ndarray:
@@ -136,8 +151,7 @@ def _doubt_small_crops(
         return
     sizes = np.sort(area[crop])
     usual = sizes[np.searchsorted(sizes.cumsum(), sizes.sum() / 2)]
-    cut_off = np.concatenate([ids[0], ids[-1], ids[:, 0], ids[:, -1]]) - 1
-    small = crop[(area[crop] < _SMALL_CROP * usual) & ~np.isin(crop, cut_off)]
+    small = crop[(area[crop] < _SMALL_CROP * usual) & clear_of_edges(ids, len(kind))[crop]]
     doubt = np.minimum(_DOUBT * np.log(_SMALL_CROP * usual / area[small]), _MOST_DOUBT)
     logits[np.ix_(small, weeds)] += doubt[:, None]
     weed = weeds[logits[np.ix_(small, weeds)].argmax(1)]

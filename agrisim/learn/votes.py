@@ -11,6 +11,7 @@ from agrisim.learn.maps import OFFSET_UNIT, STEM_STRIDE
 _LEAST_PEAK = 0.18
 _PEAK_CELLS = 5  # A peak is the highest in a square of this side.
 _REACH, _REACH_PER_PIXEL = 12.0, 0.5  # How far a vote may miss its stem: further, the further it points.
+_FOLLOWED = 0.7  # The share of a second step that a vote takes.
 _LEAST_FILL = 2  # Of a cell that votes for no peak. Scattered specks must not add up to a plant.
 # Two stems are one if nearer than this share of the side of a square with both plants' area. The share falls
 # with the lower peak's height, so that plants of which the network is sure stay apart.
@@ -44,7 +45,7 @@ def by_votes(
     weight, role = pixels[voters] * pixel_area, voters % 2
     row, column = np.divmod(voters // 2, maps.shape[2])
     offsets = maps[1:, row, column].T * OFFSET_UNIT
-    votes = _centres(row, column) + offsets
+    votes = _followed(_centres(row, column) + offsets, maps)
 
     stems, peaks = _peaks(maps)
     missed, plant = KDTree(stems).query(votes)
@@ -78,6 +79,16 @@ def _means(group: np.ndarray, points: np.ndarray, weight: np.ndarray, count: int
 
 def _centres(row: np.ndarray, column: np.ndarray) -> np.ndarray:
     return np.column_stack([column, row]) * STEM_STRIDE + (STEM_STRIDE - 1) / 2
+
+
+def _followed(votes: np.ndarray, maps: np.ndarray) -> np.ndarray:
+    """A long leaf points short of its stem, and the cell that it points at knows the rest of the way."""
+    cells = np.floor((votes + 0.5) / STEM_STRIDE).astype(np.intp)
+    inside = ((cells >= 0) & (cells < maps.shape[:0:-1])).all(1)
+    column, row = cells[inside].T
+    further = votes.copy()
+    further[inside] += _FOLLOWED * OFFSET_UNIT * maps[1:, row, column].T
+    return further
 
 
 def _peaks(maps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -121,7 +132,8 @@ def _join(stems: np.ndarray, peaks: np.ndarray, areas: np.ndarray, exact: bool) 
         lower = np.minimum(peaks[own], peaks[other])
         share = np.where(lower > 0, _JOINING * np.maximum(1 - lower / _FIRM_PEAK, 0.1), _JOINING_WITHOUT_PEAK)
         gap = apart / (share * np.sqrt(np.minimum(size[own] + size[other], _MOST_JOINED_AREA)))
-        gap[exact & (role[own] != role[other])] = np.inf
+        unlike = role[own] != role[other]
+        gap[unlike] = np.inf if exact else 2 * gap[unlike]
         # Only those that choose each other join, so that no chain runs along a row.
         each, chosen = np.arange(len(stems)), np.arange(len(stems))
         chosen[live] = np.where(gap.min(1) < 1, other[np.arange(len(live)), gap.argmin(1)], live)

@@ -1,12 +1,16 @@
+import runpy
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from agrisim.classes import Classes
 from agrisim.datasets.read import IGNORE
+from agrisim.learn.external import guess_of
 from agrisim.learn.inputs import WorkingImage, resize_label
-from agrisim.learn.maps import Maps
+from agrisim.learn.maps import OFFSET_UNIT, Maps
 from agrisim.learn.plants import find_plants
 from agrisim.learn.stems import PlantMap
 
@@ -111,12 +115,52 @@ def test_a_tiny_crop_plant_among_large_ones_is_a_weed_unless_the_network_is_sure
     assert plants.kind[by_place(plants)].tolist() == [1, 1, expected]
 
 
-@pytest.mark.parametrize(("kind", "count"), [(1, 1), (2, 2)])
-def test_a_faint_crop_plant_that_touches_a_sure_one_is_its_leaf(kind, count):
-    maps, image, _ = perfect([(40, 60, 28, 1), (92, 60, 24, kind)])
-    maps.stems[0, :, 19:] = np.minimum(maps.stems[0, :, 19:], logit(0.8) - 20)
-    maps.stems[0, 15, 23] = logit(0.35)
+@pytest.mark.parametrize(
+    ("kinds", "radius", "peak", "count"),
+    [
+        ((1, 1), 20, 0.24, 1),
+        ((2, 2), 20, 0.24, 1),
+        ((1, 2), 20, 0.24, 2),
+        ((1, 1), 20, 0.5, 2),
+        ((1, 1), 30, 0.24, 2),
+    ],
+    ids=["a crop's leaf", "a weed's leaf", "another class", "a sure plant", "as large"],
+)
+def test_a_small_faint_plant_that_touches_a_sure_one_is_its_leaf(kinds, radius, peak, count):
+    maps, image, _ = perfect([(36, 60, 32, kinds[0]), (85, 60, radius, kinds[1])])
+    maps.stems[0, :, 17:] = -9
+    maps.stems[0, 15, 21] = logit(peak)
     plants = find_plants(maps, image, Classes())
     assert len(plants) == count
     assert plants.area.tolist() == np.bincount(plants.ids.ravel())[1:].tolist()
-    assert plants.stems[plants.confidence.argmax()] == pytest.approx((40, 60), abs=2.1)
+    assert plants.stems[plants.confidence.argmax()] == pytest.approx((36, 60), abs=2.1)
+
+
+@pytest.mark.parametrize(("radius", "peak", "count"), [(4, 0.2, 0), (4, 0.5, 1), (9, 0.2, 1)])
+def test_a_faint_plant_must_be_larger_than_a_sure_one(radius, peak, count):
+    maps, image, _ = perfect([(62, 62, radius, 2)])
+    maps.stems[0] = np.minimum(maps.stems[0], logit(peak))
+    assert len(find_plants(maps, image, Classes())) == count
+
+
+def test_a_leaf_that_points_short_of_its_stem_is_led_there():
+    maps, image, _ = perfect([(64, 64, 50, 1)])
+    maps.stems[1:] *= 0.6
+    maps.stems[0, 16, 23] = logit(0.6)  # The first step of the farthest votes ends nearer to this.
+    assert find_plants(maps, image, Classes()).area == pytest.approx([(maps.margins[0] > 0).sum()], rel=0.002)
+
+
+@pytest.mark.parametrize(("weed_margin", "expected"), [(4, 2), (0, 1)])
+def test_an_onnx_file_and_the_example_doubt_a_tiny_crop_plant_too(weed_margin, expected):
+    maps, _, ids = perfect([(2, 110, 7, 1), (40, 40, 30, 1), (100, 100, 6, 1)])
+    maps.margins[1, ids > 0] = weed_margin
+    places = maps.stems[1:] * OFFSET_UNIT + np.indices((32, 32))[::-1] * 4 + 1.5
+    stems, logits = np.vstack([expit(maps.stems[:1]), places]), np.pad(maps.margins, [(1, 0), (0, 0), (0, 0)])
+    guess = guess_of({"label": np.uint8(logits.argmax(0)), "stems": stems, "logits": logits}, Classes())
+    example = runpy.run_path(Path(__file__).parents[2] / "examples/run_onnx.py")["find_stems"]
+    assert guess.kind[by_place(guess)].tolist() == [1, 1, expected]
+    assert [row[0] for row in sorted(example(stems, logits, SIDE), key=lambda row: row[1])] == [
+        1,
+        1,
+        expected,
+    ]

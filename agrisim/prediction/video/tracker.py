@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from agrisim.learn.plants import NO_PEAK, Plants
+from agrisim.learn.plants import NO_PEAK, Plants, clear_of_edges
 from agrisim.prediction.video.ground import Ground, Keyframe, Place
 from agrisim.prediction.video.motion import Corners, moved, within
 from agrisim.prediction.video.tracks import Track, sightings_of
@@ -41,7 +41,7 @@ class Tracker:
             self._held.pop(keyframe, None)
         for keyframe in place.forgotten:
             self._finished += [track for track in self._held.pop(keyframe, ()) if track.counts]
-        weight, whole = self._weight(place, size), _clear_of_edges(plants)
+        weight, whole = self._weight(place, size), clear_of_edges(plants.ids, len(plants))
         known = [track for keyframe in place.views for track in self._held[keyframe]]
         expected = np.vstack(
             [moved(np.reshape([t.stem for t in self._held[k]], (-1, 2)), v) for k, v in place.views.items()]
@@ -116,11 +116,6 @@ class Tracker:
             if track in rows:
                 overlaps[rows[track]] = own
         return overlaps
-
-
-def _clear_of_edges(plants: Plants) -> np.ndarray:
-    cut = np.concatenate([plants.ids[[0, -1]].ravel(), plants.ids[:, [0, -1]].ravel()])
-    return ~np.isin(np.arange(1, len(plants) + 1), cut)
 
 
 def _match(

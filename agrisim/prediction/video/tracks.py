@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from agrisim.learn.plants import Plants
 
 _LEAST_SHARE = 0.35  # Of the frames that show its place, those in which a plant must be found.
+_LEAST_EVIDENCE = 0.3  # Its sightings' summed confidence. A stone or a leaf's tip is faint, and seldom seen.
 _HOPELESS = 40  # Misses, beyond two for each sighting, after which a flicker is forgotten.
 
 
@@ -40,6 +41,7 @@ class Track:
     misses: int = 0
     seen: float = 0.0
     missed: float = 0.0
+    evidence: float = 0.0
     rooted: bool = False
     """Whether its stem has been in view."""
     votes: dict[int, float] = field(default_factory=dict)
@@ -47,6 +49,7 @@ class Track:
 
     def see(self, sighting: Sighting, weight: float, quality: float) -> None:
         self.sightings, self.seen, self.area = self.sightings + 1, self.seen + weight, sighting.area
+        self.evidence += weight * sighting.confidence
         self.votes[sighting.kind] = self.votes.get(sighting.kind, 0) + weight * quality
         if quality > self.best_by_kind.get(sighting.kind, (-1,))[0]:
             self.best_by_kind[sighting.kind] = quality, sighting
@@ -66,7 +69,8 @@ class Track:
     def counts(self) -> bool:
         """One sighting is enough only where there was hardly a second chance."""
         repeated = self.sightings > 1 or self.misses < 2
-        return self.rooted and repeated and self.seen >= _LEAST_SHARE * (self.seen + self.missed)
+        steady = self.seen >= _LEAST_SHARE * (self.seen + self.missed)
+        return self.rooted and repeated and steady and self.evidence >= _LEAST_EVIDENCE
 
     @property
     def hopeless(self) -> bool:

@@ -47,7 +47,7 @@ def test_the_plants_of_a_rendered_survey_are_counted_once(renderer, small, monke
     frames = [renderer.render(recipe.scene(seed=3, index=index), ["rgb", "plant"]) for index in range(8)]
     truth = map(benchmark["true_plants"], frames)
     found = benchmark["score"]((f.rgb, own[0], *own) for f, own in zip(frames, truth, strict=True))
-    assert found["true crops"] >= 8 and found["steps"] >= 10 and not found["switches"]
+    assert found["true crops"] >= 8 and found["once"] >= found["true crops"] and not found["more"]
     # A plant that only just shows 12 pixels flickers.
     assert abs(found["crops"] - found["true crops"]) + abs(found["weeds"] - found["true weeds"]) <= 1
 
@@ -87,6 +87,14 @@ def test_missed_sightings_are_bridged_and_flickers_are_not_counted(strip):
     counted = {plant.serial for plant in tracker.plants()}
     assert len(serials[3]) == 1 and serials[3] <= counted and not serials[4] & counted
     assert len(counted) == strip.passed(range(0, 200, 20)) - 1
+
+
+@pytest.mark.parametrize(("tops", "counted"), [([0], False), ([0, 0, 0], True)])
+def test_a_faint_plant_counts_only_once_it_is_seen_again(strip, tops, counted):
+    def fade(frame, picture, plants):
+        plants.confidence[:] = 0.2
+
+    assert len(drive(strip, tops, fade)[0].plants()) == counted * strip.passed([0])
 
 
 def test_the_class_is_voted_and_a_stop_does_not_outvote_the_drive(strip):
