@@ -1,11 +1,11 @@
 """Peak memory and time of mapping a large orthomosaic with the built-in model, against its valid area.
 
-    python benchmarks/orthomosaic.py                       # 30,000×30,000, with 1, 4 and 16 % valid
-    python benchmarks/orthomosaic.py --valid 100           # all of it
+    python benchmarks/orthomosaic.py                       # 30,000×30,000, with 1, 10 and 100 % valid
     python benchmarks/orthomosaic.py --valid 1 --strips
 
 The map is RGBA at 1 mm per pixel, with a square field of rendered frames in its middle. Its empty part is
-stored too, as mapping programs do. Each run is a process of its own, timed from before Python starts.
+stored too, as mapping programs do. Each run is the command `predict`, timed from before Python starts.
+The full map takes 2.5 GB in the temporary folder.
 """
 
 import argparse
@@ -15,29 +15,18 @@ import os
 import zlib
 from functools import cache
 from pathlib import Path
+from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import tifffile
-from measure import print_table, run_python
+from measure import print_table, run_agrisim
 
 import agrisim as ag
 
 FRAME, FRAMES, TILE = 1024, 2, 256
 UTM = (1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, 1, 3072, 0, 1, 32632)
 PLACE = [(33550, "d", 3, (0.001, 0.001, 0)), (33922, "d", 6, (0, 0, 0, 5e5, 56e5, 0)), (34735, "H", 16, UTM)]
-PROGRAM = """
-import sys
-from pathlib import Path
-from agrisim.io.output import claim_folder
-from agrisim.learn.builtin import builtin
-from agrisim.learn.devices import keep_freed_memory
-from agrisim.prediction.orthomosaic import predict_orthomosaic
-
-keep_freed_memory()
-with claim_folder(Path(sys.argv[2]), "predict") as output:
-    predict_orthomosaic(builtin().model("sugar_beet"), Path(sys.argv[1]), output)
-"""
 
 
 def rendered_frames() -> np.ndarray:
@@ -93,21 +82,25 @@ def write_map(path: Path, pattern: np.ndarray, side: int, percent: float, strips
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--side", type=int, default=30_000, help="in pixels (30000)")
-    parser.add_argument("--valid", type=float, nargs="+", default=[1, 4, 16], help="percentages (1 4 16)")
+    parser.add_argument("--valid", type=float, nargs="+", default=[1, 10, 100], help="percent (1 10 100)")
     parser.add_argument("--strips", action="store_true", help="store the map in strips instead of tiles")
     arguments = parser.parse_args()
     pattern = rendered_frames()
-    rows: list[tuple[object, ...]] = [("Valid", "Megapixels", "Plants", "Seconds", "CPU seconds", "Peak MB")]
+    header = ("Valid", "Megapixels", "Plants", "Seconds", "CPU seconds", "Peak MB", "Seconds a megapixel")
+    rows: list[tuple[object, ...]] = [header]
     for percent in arguments.valid:
         with TemporaryDirectory() as folder:
             path, out = Path(folder, "field.tif"), Path(folder, "out")
             write_map(path, pattern, arguments.side, percent, arguments.strips)
             before = sum(os.times()[2:4])
-            run = run_python("-c", PROGRAM, path, out)
+            run = run_agrisim(
+                "predict", "builtin", path, "--crop", "sugar_beet", "--out", out, stderr=DEVNULL
+            )
             cpu = sum(os.times()[2:4]) - before
             found = json.loads((out / "map/field/summary.json").read_text())
         measured = found["area_m2"], found["crops"] + found["weeds"], run.seconds, cpu, run.peak_mb
-        rows.append((f"{percent:g} %", *(f"{value:,.0f}" for value in measured)))
+        rate = run.seconds / found["area_m2"]  # At 1 mm, a square metre is a megapixel.
+        rows.append((f"{percent:g} %", *(f"{value:,.0f}" for value in measured), f"{rate:.2f}"))
     print_table(*rows)
 
 

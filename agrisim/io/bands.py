@@ -24,6 +24,8 @@ from agrisim.wording import counted
 RGB = ("red", "green", "blue")
 BAND_NAMES = {name: name for name in (*RGB, "nir")} | {"rededge": "red_edge", "nearinfrared": "nir"}
 """By their letters alone."""
+_SHORT_NAMES = {"r": "red", "g": "green", "b": "blue", "re": "red_edge", "nearir": "nir"}
+_FILLERS = ("band", "channel", "reflectance", "nm", "um", "m")
 _FURTHER = ("nir", "red_edge")
 _GDAL_METADATA = 42112
 # The value of full reflectance, by the largest that data on that scale is taken to hold.
@@ -132,10 +134,14 @@ def _described_bands(path: Path) -> tuple[str, ...]:
     with open_tiff(path) as tiff:
         text = str(tiff.pages.first.tags.valueof(_GDAL_METADATA, ""))
     items = re.findall(r'sample="(\d{1,2})" role="description">([^<]*)', text)
-    names = {
-        int(n): BAND_NAMES.get(re.sub("[^a-z]", "", html.unescape(name).lower()), "") for n, name in items
-    }
+    names = {int(n): _band_named(html.unescape(name)) for n, name in items}
     return tuple(names.get(n, "") for n in range(max(names) + 1)) if any(names.values()) else ()
+
+
+def _band_named(description: str) -> str:
+    """From such as `Red edge (717 nm)`, `band_4_nir` or `R`. Empty if it names none."""
+    words = [word for word in re.findall("[a-z]+", description.lower()) if word not in _FILLERS]
+    return (BAND_NAMES | _SHORT_NAMES).get("".join(words), "")
 
 
 def alpha_of(raster: Raster) -> np.ndarray | None:

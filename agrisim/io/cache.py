@@ -1,6 +1,7 @@
 """Results that follow from files' contents, kept between runs until a file's size or time changes."""
 
 import hashlib
+import json
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
@@ -37,6 +38,11 @@ def file_digest(path: Path) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     return compute() if path.stat().st_size <= _SMALL_FILE else remembered("sha256", [path], compute)
+
+
+def digest(facts: list) -> str:
+    """A short name for some JSON values."""
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
 
 
 def _hashed(values: list) -> bytes:

@@ -14,7 +14,7 @@ from PIL import Image
 
 from agrisim.errors import AgrisimError
 from agrisim.extras import require
-from agrisim.io.find import FORMATS
+from agrisim.io.find import FORMATS, SUFFIXES
 
 if TYPE_CHECKING:
     import tifffile
@@ -70,6 +70,8 @@ def _decoding(path: Path) -> Iterator[None]:
     except PermissionError:
         raise DamagedImage(f"{path} cannot be read: allow reading it, or remove it") from None
     except Exception as error:  # Each decoder has exceptions of its own.
+        if not path.name.lower().endswith(SUFFIXES):
+            raise DamagedImage(f"{path} is not a {FORMATS} image: give one, or a folder of them") from error
         raise DamagedImage(f"{path} is damaged or not a {FORMATS} image: replace or remove it") from error
 
 

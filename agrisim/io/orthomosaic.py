@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,44 +19,16 @@ from agrisim.frame import Frame
 from agrisim.io.bands import BAND_NAMES, RGB, Picture, alpha_of, full_scale, in_16_bits
 from agrisim.io.geotiff import Georeference, read_georeference
 from agrisim.io.images import DamagedImage, Raster, opaque_value, open_tiff
+from agrisim.io.windows import Window, spread
 
 if TYPE_CHECKING:
     from rasterio.io import DatasetReader
 
-Item = TypeVar("Item")
 _CACHE_BYTES = 192 * 2**20  # Left to itself, GDAL takes 5 % of the machine's memory.
 _LARGEST_BLOCK = 512 * 2**20  # bytes
 _PIECE = 2**20  # Pixels that are converted at a time.
 _SAMPLED_BLOCKS, _SAMPLED_PER_BLOCK = 256, 4096
 _CORNER = 16  # pixels
-
-
-class Window(NamedTuple):
-    top: int
-    left: int
-    bottom: int
-    right: int
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.bottom - self.top, self.right - self.left
-
-    def grown(self, rows: int, columns: int) -> "Window":
-        return Window(self.top - rows, self.left - columns, self.bottom + rows, self.right + columns)
-
-    def within(self, other: "Window") -> "Window":
-        return Window(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
-
-    def slices(self, outer: "Window") -> tuple[slice, slice]:
-        """Where it lies in an array of `outer`."""
-        top, left = self.top - outer.top, self.left - outer.left
-        return slice(top, top + self.shape[0]), slice(left, left + self.shape[1])
-
-    def split(self, rows: int, columns: int) -> Iterator["Window"]:
-        """Row by row, into windows of this size, or less at the edges."""
-        for top in range(self.top, self.bottom, rows):
-            for left in range(self.left, self.right, columns):
-                yield Window(top, left, min(top + rows, self.bottom), min(left + columns, self.right))
 
 
 @dataclass(frozen=True)
@@ -268,11 +240,6 @@ def _identical_blocks(path: Path, grid: tuple[int, int], block: tuple[int, int])
     return [blocks for blocks in alike.values() if len(blocks) > 1]
 
 
-def spread(items: Sequence[Item]) -> list[Item]:
-    """In an order of which every beginning is evenly spread over them all."""
-    return [items[i] for i in np.argsort(np.arange(1, len(items) + 1) * (math.sqrt(5) - 1) / 2 % 1)]
-
-
 def fill_gaps(frame: Frame, colours: dict[str, Any]) -> None:
     """Paint each band where the frame holds no data, so that the map's edge is no edge to a network."""
     gaps = ~frame.valid
@@ -308,9 +275,3 @@ def open_orthomosaic(path: Path) -> Iterator[Orthomosaic]:
             dataset = rasterio.open(path.absolute(), driver="GTiff", GEOREF_SOURCES="INTERNAL")
         with dataset:
             yield Orthomosaic(path, place, dataset)
-
-
-def bands_of(path: Path) -> tuple[str, ...]:
-    """All that a map can give a model, such as rgb, red, green, blue, nir and multispectral."""
-    with open_orthomosaic(path) as mosaic:
-        return mosaic.bands

@@ -32,8 +32,3 @@ def open_recording(path: Path, topic: str | None = None) -> Recording:
         fault = "is not a video or a ROS bag" if path.exists() else "does not exist"
         raise AgrisimError(f"{path} {fault}: give an MP4, MOV, AVI, MKV, .bag, .db3 or .mcap file")
     return Video(path) if path.suffix.lower() in VIDEO_SUFFIXES and path.is_file() else Bag(path, topic)
-
-
-def bands_of(path: Path, topic: str | None = None) -> tuple[str, ...]:
-    """With `rgb` first and the others in alphabetical order, as a model has them."""
-    return open_recording(path, topic).bands

@@ -10,6 +10,7 @@ import torch
 
 from agrisim.datasets.read.sample import Sample
 from agrisim.errors import AgrisimError
+from agrisim.io.bands import BAND_NAMES
 from agrisim.learn import scale
 from agrisim.learn.builtin import BANDS, builtin
 from agrisim.learn.devices import choose_device
@@ -120,9 +121,23 @@ def _builtin_model(
 def builtin_bands(given: str | Sequence[str] | None, material_with: MaterialWith | None) -> tuple[str, ...]:
     if given is None:
         return _best_bands(material_with) if material_with else _RGB
-    if "multispectral" in (bands := parse_bands(given)):
-        raise AgrisimError("name single bands for the built-in model, as in `bands=red,nir`")
+    bands, known = parse_bands(given), dict.fromkeys(("rgb", *BAND_NAMES.values()))
+    for band in bands:
+        if band not in known and not (material_with and _is_given_apart(band, bands, material_with)):
+            raise AgrisimError(
+                f"the built-in model takes no band {band!r}: give `bands=` some of {', '.join(known)}"
+            )
     return bands
+
+
+def _is_given_apart(band: str, bands: tuple[str, ...], material_with: MaterialWith) -> bool:
+    """Whether a camera's band of the user's own naming has a folder or a topic."""
+    try:
+        found = material_with(bands)
+    except AgrisimError:
+        return False
+    folders = {part.casefold() for photo in found.photos[:1] for part in photo.files_of(band)[0].parent.parts}
+    return band != "multispectral" and (band in folders or bool(found.recordings))
 
 
 def _best_bands(material_with: MaterialWith) -> tuple[str, ...]:

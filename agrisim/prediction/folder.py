@@ -9,14 +9,25 @@ from typing import Any
 from agrisim.datasets.read.sample import Sample
 from agrisim.io.marker import read_marker
 from agrisim.io.output import OutputFolder, claim_folder, write_marker
+from agrisim.io.tables import encode_rows
 from agrisim.learn.inputs import Inputs
 from agrisim.learn.model import Model
 from agrisim.learn.resolutions import Resolutions
+from agrisim.prediction.orthomosaic.run import MAP_WORK
+from agrisim.prediction.plant_table import COLUMNS, PLANT_TABLE
+from agrisim.prediction.sources import SOURCES
+
+
+def _has_results(out: Path) -> bool:
+    """A run that could read no image has left nothing that would bind the next one."""
+    table = out / PLANT_TABLE
+    has_rows = table.is_file() and table.stat().st_size > len(encode_rows([COLUMNS]))
+    return has_rows or any((out / name).exists() for name in ("mask", SOURCES, MAP_WORK))
 
 
 def _settings_in(out: Path) -> dict[str, Any]:
     marker = read_marker(out)
-    return marker.settings if marker and marker.command == "predict" else {}
+    return marker.settings if marker and marker.command == "predict" and _has_results(out) else {}
 
 
 def earlier_inputs(out: Path, model: Model) -> Inputs | None:
@@ -41,6 +52,7 @@ def claim_predictions(
         scale = [inputs.long_side, inputs.mm_per_pixel, *map(inputs.zoom, (native.rendered, native.given))]
     is_open = "model" in earlier and "scale" not in earlier
     settings |= {"scale": scale} if scale and not is_open else {}
+    overwrite = overwrite or not _has_results(out)
     with claim_folder(out, "predict", settings, origin=model.origin, overwrite=overwrite) as output:
         if scale and is_open and (marker := read_marker(out)):
             write_marker(out, replace(marker, settings=marker.settings | {"scale": scale}), output.scratch)

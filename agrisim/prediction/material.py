@@ -18,11 +18,9 @@ from agrisim.io.images import DamagedImage, image_size
 from agrisim.io.orthomosaic import open_orthomosaic
 from agrisim.io.recordings import open_recording
 from agrisim.io.shots import DamagedRecording, Recording
+from agrisim.prediction.orthomosaic.tiles import FEW_MAPS, LONGEST_TILE
 from agrisim.prediction.sources import Sources
 from agrisim.wording import counted
-
-# More GeoTIFFs than a few, of no more than this side, are tiles of a map and not maps of their own.
-_FEW, _LONGEST_TILE = 4, 2048
 
 
 @dataclass
@@ -114,8 +112,8 @@ def _maps_among(
 ) -> dict[str, Sample]:
     """A small one stays what an earlier run into `out` took it for, so that no plant is listed twice."""
     placed = [s for s in samples if _is_one_file(s, bands) and s.georeference()]
-    small = {s.name for s in placed if max(image_size(s.image, 2**63)) <= _LONGEST_TILE}
-    small_maps = len(small) <= _FEW if small_maps is None else small_maps
+    small = {s.name for s in placed if max(image_size(s.image, 2**63)) <= LONGEST_TILE}
+    small_maps = len(small) <= FEW_MAPS if small_maps is None else small_maps
     as_photos: Container[str] = Sources(out) if small and out.is_dir() else ()
     can_map = importlib.util.find_spec("rasterio") is not None
     return {

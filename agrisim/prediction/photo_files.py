@@ -10,11 +10,10 @@ import numpy as np
 from agrisim.datasets.codec import encode_png
 from agrisim.datasets.read.sample import Sample
 from agrisim.errors import AgrisimError
-from agrisim.io.cache import file_digest
+from agrisim.io.cache import digest, file_digest
 from agrisim.io.geotiff import encode_mask
 from agrisim.io.output import OutputFolder
 from agrisim.learn.inputs import WorkingImage
-from agrisim.learn.job import digest
 from agrisim.learn.maps import Maps
 from agrisim.learn.model import Model
 from agrisim.learn.pictures import encode_jpeg, label_palette, mark_stems, overlay
@@ -86,7 +85,7 @@ class PhotoFiles:
         }
         entry: dict[str, Any] = {"name": name, "source": self._source(sample), "mask": mask}
         entry |= {"band": self._model.bands[0], "look": photo.look, "extras": sorted(self.extras)}
-        entry["plants"] = plant_rows(plants, classes)
+        entry["plants"] = plant_rows(classes, plants.kind, plants.stems, plants.area, plants.confidence)
         if "confidence" in self.extras:
             percent = maps.confidence(photo.image)
             files[f"confidence/{name}.{suffix}"] = (

@@ -4,26 +4,27 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
+
+import numpy as np
 
 from agrisim.classes import Classes
 from agrisim.io.tables import encode_rows
-
-if TYPE_CHECKING:
-    from agrisim.learn.plants import Plants
 
 PLANT_TABLE = "plants.csv"
 COLUMNS = ("image", "class", "x", "y", "area", "confidence")
 
 
-def plant_rows(plants: "Plants", classes: Classes) -> list[list[Any]]:
+def plant_row(classes: Classes, kind: int, x: float, y: float, area: int, confidence: float) -> list[Any]:
     """The `COLUMNS` after `image`, as JSON values."""
-    names = classes.names
-    columns = (plants.kind, plants.stems, plants.area, plants.confidence)
-    return [
-        [names[kind], round(x, 1), round(y, 1), area, round(confidence, 3)]
-        for kind, (x, y), area, confidence in zip(*(column.tolist() for column in columns), strict=True)
-    ]
+    return [classes.members[kind].name, round(x, 1), round(y, 1), area, round(confidence, 3)]
+
+
+def plant_rows(
+    classes: Classes, kind: np.ndarray, stems: np.ndarray, area: np.ndarray, confidence: np.ndarray
+) -> list[list[Any]]:
+    columns = (column.tolist() for column in (kind, *stems.T, area, confidence))
+    return [plant_row(classes, *values) for values in zip(*columns, strict=True)]
 
 
 def write_table(file: BinaryIO, rows: Iterable[Sequence[Any]]) -> int:

@@ -5,7 +5,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 from agrisim.errors import AgrisimError
-from agrisim.io.recordings import bands_of, is_recording, open_recording
+from agrisim.io.recordings import is_recording, open_recording
 from agrisim.io.shots import DamagedRecording
 
 RGB = np.broadcast_to(np.uint8([200, 120, 40]), (8, 12, 3))
@@ -127,7 +127,7 @@ def test_bands_are_paired_by_their_stamps(tmp_path):
     messages += [("/late", 9, raw(GREY, "mono8")), ("/small", 1, raw(GREY[:4], "mono8"))]
     messages += [("/depth", 1, raw(GREY.astype(np.float32), "32FC1"))]
     path = record(tmp_path, "mcap", messages)
-    assert bands_of(path, "NIR=/ir, rgb=/colour") == ("rgb", "nir")
+    assert open_recording(path, "NIR=/ir, rgb=/colour").bands == ("rgb", "nir")
     bag = open_recording(path, "rgb=/colour,nir=/ir")
     assert [(shot.number, shot.bands["nir"][0, 0]) for shot in bag.shots()] == [(n, n) for n in (1, 2, 4, 5)]
     assert "2 frames with no nir image" in bag.notes[0]

@@ -11,7 +11,8 @@ from agrisim.errors import AgrisimError
 from agrisim.io import orthomosaic
 from agrisim.io.bands import read_picture
 from agrisim.io.geotiff import is_orthomosaic
-from agrisim.io.orthomosaic import Orthomosaic, Window, bands_of, open_orthomosaic
+from agrisim.io.orthomosaic import Orthomosaic, open_orthomosaic
+from agrisim.io.windows import Window
 
 RGB = (np.random.default_rng(0).integers(0, 40, (150, 200, 3)) + np.array([120, 95, 70])).astype(np.uint8)
 SEEN = np.zeros(RGB.shape[:2], bool)
@@ -110,9 +111,21 @@ def test_a_window_is_scaled_as_the_whole_map(tmp_path, dtype, full):
     assert np.array_equal(window, read_picture(path).band("rgb")[:40, :60])
 
 
-def test_bands_are_found_by_their_descriptions(tmp_path):
+def bands_of(path):
+    with open_orthomosaic(path) as mosaic:
+        return mosaic.bands
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("NIR", "Blue", "Green", "Red", "Red edge", "Alpha"),
+        ("NIR (860 nm)", "Blue 450nm", "Green (0.56 µm)", "Band 4: Red", "red_edge_reflectance", ""),
+        ("Near IR", "B", "G", "R", "RE", "A"),
+    ],
+)
+def test_bands_are_found_by_their_descriptions(tmp_path, names):
     stack = np.dstack([RGB[..., 0] + 80, RGB[..., ::-1], RGB[..., 0] + 30, SEEN * np.uint8(255)])
-    names = "NIR", "Blue", "Green", "Red", "Red edge", "Alpha"
     path = write(tmp_path / "a.tif", stack, names=names, photometric="minisblack")
     assert set(bands_of(path)) == {"rgb", "red", "green", "blue", "nir", "red_edge", "multispectral"}
     with open_orthomosaic(path) as mosaic:
@@ -150,9 +163,9 @@ def test_only_reading_windows_needs_rasterio(tmp_path):
     program = """
 import pathlib, sys
 sys.modules["rasterio"] = sys.modules["torch"] = None
-from agrisim.prediction.orthomosaic import bands_of, is_orthomosaic
+from agrisim.prediction.as_photos import is_orthomosaic, write_tiles
 print(is_orthomosaic(path := pathlib.Path(sys.argv[1])))
-bands_of(path)
+write_tiles(path, path.with_name("tiles"))
 """
     command = [sys.executable, "-c", program, write(tmp_path / "a.tif", RGB)]
     ended = subprocess.run(command, capture_output=True, text=True)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from agrisim.errors import AgrisimError
-from agrisim.io.recordings import bands_of, is_recording, open_recording
+from agrisim.io.recordings import is_recording, open_recording
 from agrisim.io.shots import DamagedRecording
 
 
@@ -27,7 +27,7 @@ def film(path, codec="mp4v", frames=40):
 @pytest.mark.parametrize("name", ["row 1.MP4", "Rübe %03d.mov", "a.AVI", "a.mkv"])
 def test_each_container_gives_its_frames_with_their_times(tmp_path, name):
     path = film(tmp_path / name)
-    assert is_recording(path) and bands_of(path) == ("rgb",)
+    assert is_recording(path) and open_recording(path).bands == ("rgb",)
     video = open_recording(path)
     shots = list(video.shots(lambda number: number % 13 == 0))
     assert [(shot.number, round(shot.time, 2)) for shot in shots] == [(0, 0), (13, 1.3), (26, 2.6), (39, 3.9)]

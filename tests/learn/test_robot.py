@@ -15,6 +15,7 @@ import torch
 
 import agrisim as ag
 from agrisim.cli import robot
+from agrisim.io.video import write_video
 from agrisim.learn import onnx_fixed, onnx_int8
 from agrisim.learn.builtin import builtin
 from agrisim.learn.external import OnnxModel
@@ -66,8 +67,8 @@ def test_a_batch_gives_each_frame_the_models_label(fixed, beet, frames):
     session = onnxruntime.InferenceSession(fixed)
     assert session.get_inputs()[0].shape == ["batch", 250, 330, 3]
     batch = np.stack([*frames, frames[0] // 2])
-    labels, stems = session.run(None, {"image": batch})
-    assert stems.shape == (3, 3, 52, 68)
+    labels, stems, logits = session.run(None, {"image": batch})
+    assert (stems.shape, logits.shape) == ((3, 3, 52, 68), (3, 3, 205, 270))
     for frame, label in zip(batch, labels, strict=True):
         assert class_scores(confusion(beet.predict(frame), label))["iou"][-1] > 98
 
@@ -75,8 +76,9 @@ def test_a_batch_gives_each_frame_the_models_label(fixed, beet, frames):
 def test_a_file_is_scored_by_its_own_stems(fixed, beet, frames):
     frame = ag.Frame({"rgb": frames[0]})
     ours, theirs = OnnxModel(fixed).guess(frame, None), beet.guess(frame, None)
-    apart = np.linalg.norm(theirs.stems[:, None] - ours.stems, axis=2).min(1)
-    assert len(apart) >= 3 and (apart < 0.5).mean() > 0.8
+    apart = np.linalg.norm(theirs.stems[:, None] - ours.stems, axis=2)
+    assert len(apart) >= 3 and (apart.min(1) < 0.5).mean() > 0.8
+    assert (ours.kind[apart.argmin(1)] == theirs.kind)[apart.min(1) < 0.5].all()
 
 
 def test_the_example_finds_the_models_stems_with_onnxruntime_and_numpy_alone(fixed, beet, frames, tmp_path):
@@ -191,6 +193,14 @@ def test_a_student_learns_from_photos_and_not_from_their_labels(model, real, tmp
     assert not student.training.real_labels
     ours, theirs = (ag.evaluate(m, real)["pooled"]["iou"]["plants"] for m in (student, teacher))
     assert ours > theirs - 10 > 30
+
+
+def test_a_student_learns_from_a_video_and_resumes(frames, tmp_path, capsys):
+    write_video(video := tmp_path / "row.mp4", frames, 10)
+    for _ in range(2):
+        robot.distil(Path("builtin"), video, tmp_path / "out", crop="beet", steps=1, long_side=64)
+    assert f"{video}, model-labelled" in capsys.readouterr().err
+    assert "real photo" in str(ag.Model.load(tmp_path / "out").origin)
 
 
 def test_a_bonnet_takes_on_its_teachers_stems_and_origin(beet, photos, tmp_path):

@@ -50,21 +50,37 @@ def test_an_earlier_run_is_reused_but_not_for_another_input(ground, tmp_path):
         times()
 
 
-def test_a_map_gives_tiles_and_their_resolution_on_every_run(ground, tmp_path):
+def write_map(path, ground):
+    path.parent.mkdir(exist_ok=True)
     place = {"crs": "EPSG:32632", "transform": rasterio.Affine(0.003, 0, 500_000, 0, -0.003, 5_600_000)}
-    with rasterio.open(tmp_path / "map.tif", "w", "GTiff", 256, 1200, 3, dtype="uint8", **place) as file:
+    with rasterio.open(path, "w", "GTiff", 256, len(ground), 3, dtype="uint8", **place) as file:
         file.write(np.moveaxis(ground, 2, 0))
+
+
+@pytest.mark.parametrize("given", ["in/map.tif", "in"])
+def test_a_map_gives_tiles_and_their_resolution_on_every_run(ground, tmp_path, given):
+    write_map(tmp_path / "in/map.tif", ground)
     for _ in range(2):
         said = []
-        folder, mm_per_pixel = as_photos(tmp_path / "map.tif", tmp_path / "out", 4, None, said.append)
+        folder, mm_per_pixel = as_photos(tmp_path / given, tmp_path / "out", 4, None, said.append)
         assert len(find_images(folder)) == 4 and mm_per_pixel == pytest.approx(3, rel=0.01)
         assert "too coarse" in said[0]
 
 
+def test_a_map_among_photos_is_refused_and_a_tile_is_a_photo(ground, tmp_path):
+    write_map(tmp_path / "in/map.TIF", ground)
+    cv2.imwrite(str(tmp_path / "in/a.jpg"), ground)
+    assert as_photos(tmp_path / "in", tmp_path / "out", 4, None, print) == (tmp_path / "in", None)
+    write_map(tmp_path / "in/map.TIF", np.vstack([ground] * 2))
+    with pytest.raises(AgrisimError, match=r"map\.TIF is an orthomosaic among other images"):
+        as_photos(tmp_path / "in", tmp_path / "out", 4, None, print)
+
+
 def test_photos_stay_where_they_are(ground, tmp_path):
     cv2.imwrite(str(film(tmp_path / "in/row.mp4", ground).with_name("a.jpg")), ground)
-    assert as_photos(tmp_path / "in", tmp_path / "out", 4, None, print) == (tmp_path / "in", None)
-    assert not (tmp_path / "out").exists()
+    said = []
+    assert as_photos(tmp_path / "in", tmp_path / "out", 4, None, said.append) == (tmp_path / "in", None)
+    assert not (tmp_path / "out").exists() and "1 recording among the photos left out" in said[0]
 
 
 def test_fit_names_the_recording_and_not_its_passing_frames(ground, tmp_path):

@@ -16,8 +16,8 @@ from scipy.spatial import KDTree
 
 from agrisim.datasets.read import find_images
 from agrisim.errors import AgrisimError
-from agrisim.io.orthomosaic import Window
 from agrisim.io.output import claim_folder
+from agrisim.io.windows import Window
 from agrisim.learn.builtin import builtin
 from agrisim.learn.inputs import Inputs
 from agrisim.learn.model import Model
@@ -34,9 +34,9 @@ WEEDS = [(x, y) for x in (250, 350, 450) for y in (70, 190, 250) if (x, y) != (3
 
 
 class ByColour(Network):
-    """Calls green crop and blue weed. Its small margin gives windows with a core of 160 pixels."""
+    """Calls green crop and blue weed. The fixture gives it windows with a core of 160 pixels."""
 
-    stride, margin = 16, 32
+    stride, margin = 16, 64
 
     def __init__(self):
         super().__init__()
@@ -51,7 +51,8 @@ class ByColour(Network):
 
 
 @pytest.fixture
-def model():
+def model(monkeypatch):
+    monkeypatch.setattr("agrisim.prediction.orthomosaic.windows.CORE_UNITS", 5)
     return Model(ByColour(), "by colour", Inputs(("rgb",), 1024), 3)
 
 
@@ -223,6 +224,7 @@ def test_oblong_pixels_are_made_square():
     assert np.multiply(scale.native, [1.5, 0.96]) / 256 == pytest.approx([1.2, 1.2], rel=0.005)
 
 
+@pytest.mark.usefixtures("model")
 def test_two_sightings_of_a_stem_are_one_plant(tmp_path):
     seen = {
         (0, 0): [(159.2, 50), (160.4, 90), (159, 159)],

@@ -152,7 +152,7 @@ def test_without_rasterio_only_a_large_map_is_refused(ground, monkeypatch, tmp_p
         importlib.util, "find_spec", lambda n, *a: None if n == "rasterio" else find_spec(n, *a)
     )
     assert ag.predict("builtin", field, tmp_path / "small", **BEET).masks["field"].suffix == ".tif"
-    monkeypatch.setattr(material, "_LONGEST_TILE", 300)
+    monkeypatch.setattr(material, "LONGEST_TILE", 300)
     with pytest.raises(ag.AgrisimError, match=r"field\.tif is an orthomosaic.*needs rasterio"):
         ag.predict("builtin", field, tmp_path / "large", **BEET)
     assert not (tmp_path / "large").exists()
@@ -193,3 +193,26 @@ def test_builtin_takes_its_size_from_photos_all_over_the_folder(ground, sizes, t
     assert chosen(long_side=200).long_side == 200 and len(sizes) == 1
     assert chosen(mm_per_pixel=1.5).size_for(160, 128, 1.5) == (168, 134)
     assert chosen(None, mm_per_pixel=0.1).size_for(4000, 3000, 0.1) == (1000, 750)
+
+
+def test_a_run_that_read_nothing_binds_no_later_one(ground, tmp_path):
+    photos, out = photo(tmp_path / "in/a.png", ground).parent, tmp_path / "out"
+    with pytest.raises(ag.AgrisimError, match="takes no band 'foo'"):
+        ag.predict("builtin", photos, out, bands="foo", **BEET)
+    with pytest.raises(ag.AgrisimError, match="is in colour"):
+        ag.predict("builtin", photos, out, bands="nir", **BEET)
+    assert ag.predict("builtin", photos, out, **BEET).plants > 0
+    with pytest.raises(ag.AgrisimError, match="other settings"):
+        ag.predict("builtin", photos, out, crop="maize")
+
+
+def test_a_file_of_another_kind_is_not_called_damaged(tmp_path):
+    (tmp_path / "metadata.yaml").write_text("version: 9")
+    with pytest.raises(ag.AgrisimError, match=r"metadata\.yaml is not a PNG.*: give one"):
+        ag.predict("builtin", tmp_path / "metadata.yaml", tmp_path / "out", **BEET)
+
+
+def test_a_band_of_the_users_own_naming_is_taken_from_its_topic(ground, tmp_path):
+    bag(tmp_path / "run", ground, ("/colour", "/grey"))
+    options = {"bands": "rgb,swir", "topic": "rgb=/colour,swir=/grey", "every": 4, "long_side": 320}
+    assert ag.predict("builtin", tmp_path / "run", tmp_path / "out", **options, **BEET).plants > 0

@@ -9,7 +9,7 @@ from agrisim.classes import Classes
 from agrisim.errors import AgrisimError
 from agrisim.frame import CROP, WEED
 from agrisim.io.geotiff import NO_DATA
-from agrisim.io.orthomosaic import Window
+from agrisim.io.windows import Window
 from agrisim.prediction.orthomosaic.ground import Ground
 from agrisim.prediction.orthomosaic.options import MapOptions
 from agrisim.prediction.orthomosaic.vectors import Area, signed_area

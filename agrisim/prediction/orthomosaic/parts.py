@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from agrisim.io.geotiff import NO_DATA
-from agrisim.io.orthomosaic import Window
 from agrisim.io.output import OutputFolder
+from agrisim.io.windows import Window
 from agrisim.prediction.orthomosaic.scale import Scale
 from agrisim.prediction.orthomosaic.windows import STEM_SLACK, Part, core_shape, depth_in
 

@@ -13,7 +13,7 @@ import numpy as np
 from agrisim.classes import Classes
 from agrisim.errors import AgrisimError, blaming
 from agrisim.extras import require
-from agrisim.io.cache import file_digest
+from agrisim.io.cache import digest, file_digest
 from agrisim.io.geotiff import write_mask
 from agrisim.io.orthomosaic import Orthomosaic, open_orthomosaic
 from agrisim.io.output import WORK, OutputFolder
@@ -23,13 +23,14 @@ from agrisim.prediction.orthomosaic.options import MapOptions
 from agrisim.prediction.orthomosaic.parts import Parts
 from agrisim.prediction.orthomosaic.scale import Scale
 from agrisim.prediction.orthomosaic.vectors import geojson, located, write_areas
-from agrisim.prediction.orthomosaic.windows import Segmenter, core_shape
+from agrisim.prediction.orthomosaic.windows import Segmenter, core_shape, unit_of
 from agrisim.prediction.plant_table import PLANT_TABLE, plant_rows, write_table
 from agrisim.wording import counted
 
 if TYPE_CHECKING:
     from agrisim.learn.model import Model
 
+MAP_WORK = Path(WORK, "maps")
 _DEFAULTS = MapOptions()
 
 
@@ -76,18 +77,15 @@ def predict_orthomosaic(
         name: By default the file's, without its ending.
         say: Hears each of the result's notes before the work starts.
     """
-    from agrisim.learn.job import digest
-
     require("maps", "rasterio", "shapefile")
     name = name or path.stem
     mask, folder = f"mask/{name}.tif", f"map/{name}"
     with open_orthomosaic(path) as mosaic:
         if (channels := mosaic.channels(model.bands)) != model.channels:
             raise AgrisimError(f"the model takes {model.channels} channels but {path} has {channels}")
-        ground, net = Ground(mosaic), model.net
+        ground = Ground(mosaic)
         with blaming(path):
-            unit = -(-net.margin // net.stride) * net.stride
-            scale = Scale.choose(ground.mm, unit, model.inputs.mm_per_pixel, options.resolution)
+            scale = Scale.choose(ground.mm, unit_of(model), model.inputs.mm_per_pixel, options.resolution)
             grid = Grid(mosaic.whole, ground, model.classes, options)
         notes = [f"{path.name}: {note}" for note in (*scale.notes, *_notes(mosaic, ground))]
         for note in notes:
@@ -145,9 +143,7 @@ def finished_maps(output: OutputFolder) -> dict[str, Path]:
 
 
 def _work_folder(name: str) -> Path:
-    from agrisim.learn.job import digest
-
-    return Path(WORK, "maps", digest([name]))
+    return MAP_WORK / digest([name])
 
 
 def _notes(mosaic: Orthomosaic, ground: Ground) -> Iterator[str]:
@@ -176,10 +172,7 @@ def _segment(segmenter: Segmenter, parts: Parts, progress: Callable[[int, int], 
 
 
 def _rows(plants: np.ndarray, classes: Classes) -> list[list[Any]]:
-    from agrisim.learn.plants import Plants
-
-    columns = (plants[name] for name in ("kind", "stem", "area", "confidence"))
-    return plant_rows(Plants(np.zeros((0, 0), int), *columns), classes)
+    return plant_rows(classes, *(plants[name] for name in ("kind", "stem", "area", "confidence")))
 
 
 def _write_vectors(

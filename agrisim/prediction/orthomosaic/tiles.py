@@ -10,11 +10,14 @@ import numpy as np
 from agrisim.datasets.codec import encode_png
 from agrisim.errors import AgrisimError, blaming
 from agrisim.io.bands import RGB
-from agrisim.io.orthomosaic import Orthomosaic, Window, fill_gaps, open_orthomosaic, spread
+from agrisim.io.orthomosaic import Orthomosaic, fill_gaps, open_orthomosaic
 from agrisim.io.output import refuse_occupied
+from agrisim.io.windows import Window, spread
 from agrisim.prediction.orthomosaic.ground import Ground
 from agrisim.prediction.orthomosaic.scale import FINEST, Scale
 
+# More GeoTIFFs than a few, of no more than this side, are tiles of a map and not maps of their own.
+FEW_MAPS, LONGEST_TILE = 4, 2048
 _ENOUGH = 5  # For a fit.
 _SHORTEST_SIDE = 128
 _LEAST_VALID = 0.99  # Stitching leaves pinholes.
@@ -32,8 +35,10 @@ def write_tiles(
     They go into a folder for each band within the new or empty `folder`. A map that is too small for five
     gives tiles of half the `side`, or less. `say` hears if the map is too coarse.
     """
-    if count < 1 or not _SHORTEST_SIDE <= side <= 2048:
-        raise AgrisimError(f"give a `count=` of at least 1, and a `side=` from {_SHORTEST_SIDE} to 2048")
+    if count < 1 or not _SHORTEST_SIDE <= side <= LONGEST_TILE:
+        raise AgrisimError(
+            f"give a `count=` of at least 1, and a `side=` from {_SHORTEST_SIDE} to {LONGEST_TILE}"
+        )
     refuse_occupied(folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with (

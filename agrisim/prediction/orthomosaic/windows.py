@@ -8,16 +8,17 @@ import numpy as np
 from agrisim.errors import AgrisimError
 from agrisim.frame import Frame
 from agrisim.io.geotiff import NO_DATA
-from agrisim.io.orthomosaic import Orthomosaic, Window, fill_gaps, spread
+from agrisim.io.orthomosaic import Orthomosaic, fill_gaps
+from agrisim.io.windows import Window, spread
 from agrisim.learn.inputs import WorkingImage, stack_bands
 from agrisim.prediction.orthomosaic.scale import Scale
 
 if TYPE_CHECKING:
     from agrisim.learn.model import Model
 
-CORE_UNITS = 5  # With a unit on either side, the most that a model takes in one piece.
+CORE_UNITS = 12  # With a unit on either side, the most that a model takes in one piece.
 _LONGEST_WINDOW = 4700  # In the map's pixels. Bounds the memory for a map that is shrunk.
-_SAMPLED_UNITS = 128
+_SAMPLED_UNITS = 512
 PLANT = np.dtype([("kind", "u1"), ("stem", "f8", 2), ("area", "i8"), ("confidence", "f4")])
 """A stem is x and y in the map's pixels, whose centres are whole numbers."""
 STEM_SLACK = 6  # In the network's pixels: how far two windows may disagree about one stem.
@@ -31,6 +32,11 @@ class Part:
     """None if the core holds no data."""
     plants: np.ndarray
     """Those whose stem is in the core, or so near that its neighbour may have them too."""
+
+
+def unit_of(model: "Model") -> int:
+    """A window's context. Half the network's margin halves the waste, and changes no more than rounding."""
+    return -(-model.net.margin // (2 * model.net.stride)) * model.net.stride
 
 
 def core_shape(scale: Scale) -> tuple[int, int]:

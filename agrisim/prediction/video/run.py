@@ -14,12 +14,11 @@ from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 
-from agrisim.classes import Classes
 from agrisim.datasets.codec import decode_layer, encode_png
 from agrisim.errors import AgrisimError
 from agrisim.frame import Frame
 from agrisim.io.bag_storage import files_of
-from agrisim.io.cache import file_digest
+from agrisim.io.cache import digest, file_digest
 from agrisim.io.output import OutputFolder
 from agrisim.io.recordings import name_of, open_recording
 from agrisim.io.shots import Recording, Shot
@@ -28,12 +27,11 @@ from agrisim.io.threads import map_in_threads
 from agrisim.io.video import write_video
 from agrisim.learn.devices import keep_freed_memory
 from agrisim.learn.inputs import WorkingImage
-from agrisim.learn.job import digest
 from agrisim.learn.maps import Maps
 from agrisim.learn.model import Model
 from agrisim.learn.pictures import label_palette, picture_of
 from agrisim.learn.plants import plants_of
-from agrisim.prediction.plant_table import COLUMNS
+from agrisim.prediction.plant_table import COLUMNS, plant_row
 from agrisim.prediction.video.files import RecordingFiles, frame_name
 from agrisim.prediction.video.ground import Ground
 from agrisim.prediction.video.overlay import annotated
@@ -108,22 +106,12 @@ def predict_recording(
             write_video(film, job.review(spool, plants, table), recording.rate / options.every)
     (output.root / files.overlay).parent.mkdir(parents=True, exist_ok=True)
     film.replace(output.root / files.overlay)
-    rows = [[frame_name(name, plant.best.frame), *_row(plant.best, classes)] for plant in plants]
+    rows = [[frame_name(name, plant.best.frame), *plant_row(classes, *plant.best[1:])] for plant in plants]
     roles = Counter(classes.members[plant.kind].role for plant in plants)
     notes = [*recording.notes, *_tracking_notes(path, job.tracker.ground, options.every)]
     result = RecordingResult(name, frames, rows, roles["crop"], roles["weed"], notes)
     files.finish(source, asdict(result))
     return result
-
-
-def _row(seen: Sighting, classes: Classes) -> list[Any]:
-    return [
-        classes.names[seen.kind],
-        round(seen.x, 1),
-        round(seen.y, 1),
-        seen.area,
-        round(seen.confidence, 3),
-    ]
 
 
 def _tracking_notes(path: Path, ground: Ground, every: int) -> Iterator[str]:
@@ -186,9 +174,8 @@ class _Job:
         # The shots come first, so that the recording is read to its end and its notes are whole.
         for shot, line in zip(self._shots(), spool, strict=False):
             seen = [(ids.get(serial), Sighting(*values)) for serial, values in json.loads(line)]
-            table.write(
-                encode_rows([shot.number, round(shot.time, 4), n, *_row(s, classes)] for n, s in seen)
-            )
+            when = shot.number, round(shot.time, 4)
+            table.write(encode_rows([*when, n, *plant_row(classes, *s[1:])] for n, s in seen))
             voted = [(n, sighting._replace(kind=plants[n - 1].kind)) for n, sighting in seen if n]
             label = decode_layer(self._output.root / self._files.mask(shot.number))
             yield annotated(self._picture(shot), label, voted, classes)
