@@ -46,9 +46,10 @@ class Choice:
         say: Say,
         out: Path | None = None,
     ) -> Model:
-        """The built-in model finds its size by itself, or keeps that of the predictions in `out`."""
+        """A model of any scale finds its size by itself, or keeps that of the predictions in `out`."""
         model = self.model
-        if not self.is_builtin or long_side is not None:
+        unknown = model.training.any_scale and mm_per_pixel is None and _lacks_resolution(material)
+        if not (self.is_builtin or unknown) or long_side is not None:
             return replace(model, inputs=model.inputs.for_frames(mm_per_pixel, long_side))
         replace(model.inputs, mm_per_pixel=1).for_frames(mm_per_pixel, None)  # Refuses a bad resolution.
         if out and (earlier := earlier_inputs(out, model)):
@@ -57,7 +58,8 @@ class Choice:
             inputs, reason, notes = _suited_inputs(model, material, mm_per_pixel)
         size = f"a long side of {inputs.long_side} pixels"
         size = f"{inputs.mm_per_pixel:.2f} mm per pixel" if inputs.mm_per_pixel else size
-        say(*notes, f"The built-in model works at {size}, {reason}; `long_side=` sets another size")
+        name = "The built-in model" if self.is_builtin else "The model"
+        say(*notes, f"{name} works at {size}, {reason}; `long_side=` sets another size")
         return replace(model, inputs=inputs)
 
 
@@ -75,7 +77,11 @@ def choose_model(
     """`open_model` and `Choice.scaled` in one, for photos alone."""
     found = (lambda wanted: Material(wanted, samples_with(wanted))) if samples_with else None
     choice = open_model(model, found, crop, bands, device)
-    material = found(choice.model.bands) if found and choice.is_builtin else None
+    material = (
+        found(choice.model.bands)
+        if found and (choice.is_builtin or choice.model.training.any_scale)
+        else None
+    )
     return choice.scaled(material, mm_per_pixel, long_side, say)
 
 
@@ -94,6 +100,13 @@ def open_model(
     return Choice(
         model if isinstance(model, Model) else Model.load(Path(model), choose_device(device)), False
     )
+
+
+def _lacks_resolution(material: Material | None) -> bool:
+    if not material or material.maps:
+        return False
+    some = material.photos[:: 1 + len(material.photos) // 200]
+    return not any(sample.georeference() or sample.mm_per_pixel() for sample in some)
 
 
 def _means_builtin(path: Path, crop: str | None) -> bool:
