@@ -17,6 +17,7 @@ from agrisim.learn.inputs import WorkingImage, resize
 from agrisim.learn.model import Model
 
 _FEWEST_PATCHES = 30  # Fewer cannot outvote anything.
+_CLEAR = 1.0  # Log-odds against soil, somewhere in a piece.
 _DOUBTFUL = 0.5  # Log-odds below which a pixel teaches nothing.
 _OWN_PIXEL = 0.1  # The network's say within a patch, where a weed touches the crop.
 
@@ -33,14 +34,24 @@ class FirstLabels:
 
 
 def margins_at(model: Model, image: WorkingImage, zooms: Sequence[float]) -> np.ndarray:
-    """The mean over these enlargements of the image, at its own size."""
+    """The mean over these enlargements of the image, at its own size.
+
+    A seedling that only the greatest enlargement shows would be outvoted, so there that one counts alone.
+    """
     height, width = image.pixels.shape[:2]
-    total = np.zeros((2, height, width), np.float32)
-    for zoom in zooms:
+    total = closest = np.zeros((2, height, width), np.float32)
+    for zoom in sorted(zooms):
         size = (max(1, round(width * zoom)), max(1, round(height * zoom)))
         margins = model.maps(replace(image, pixels=resize(image.pixels, size))).margins
-        total += [cv2.resize(margin, (width, height)) for margin in margins]
-    return total / len(zooms)
+        closest = np.stack([cv2.resize(margin, (width, height)) for margin in margins])
+        total = total + closest
+    mean, strongest = total / len(zooms), closest.max(0)
+    count, piece = cv2.connectedComponents((strongest > 0).view(np.uint8))
+    sure, shared = (
+        np.bincount(piece[mask], minlength=count) for mask in (strongest > _CLEAR, mean.max(0) > 0)
+    )
+    seedling = (sure > 0) & (2 * shared < np.bincount(piece.ravel()))
+    return np.where(seedling[piece], closest, mean)
 
 
 def first_labels(
