@@ -14,19 +14,21 @@ _RARE = 0.02  # of the commonest species' weight
 def field_mix(weeds: Weeds, crops: list[str], key: int) -> dict[str, float]:
     """Weights by species. Volunteers are of one shipped crop that is not among `crops`."""
     mix: dict[str, float] = {}
+    # The weeds that look like the crop are the ones that a net must learn to tell from it.
+    alike = [leaf_family(load_species(crop)) for crop in crops[:1]]
     for entry, weight in weeds.species.items():
         rng = random.Random(f"{key}/{Path(entry).name}")
         names = [entry]
         if entry == GENERATED:
-            # The weeds that look like the crop are the ones that a net must learn to tell from it.
-            alike = [leaf_family(load_species(crop)) for crop in crops[:1]]
             families = [*alike, *[None] * (_GENERATED_SPECIES - len(alike))]
             names = [generated_name(draw_number(rng, family)) for family in families]
         elif entry == VOLUNTEERS:
             others = [name for name in shipped_crops() if name not in crops]
             names = rng.sample(others, min(len(others), 1))
         for name in names:
-            mix[name] = mix.get(name, 0) + weight / len(names) * rng.lognormvariate(0, 2.5 * weeds.dominance)
+            favour = weeds.lookalikes if leaf_family(load_species(name)) in alike else 1
+            luck = rng.lognormvariate(0, 2.5 * weeds.dominance)
+            mix[name] = mix.get(name, 0) + weight / len(names) * favour * luck
     least = _RARE * max(mix.values(), default=0) * bool(weeds.dominance)
     return {name: weight for name, weight in mix.items() if weight > least}
 

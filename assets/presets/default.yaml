@@ -40,6 +40,7 @@ weeds:
   stage_spread: [0.25, 0.55]
   old: {choice: [0, [0, 0.03]], weights: [3, 1]}
   dominance: 0.5
+  lookalikes: {choice: [1, 12], weights: [3, 2]}
   species:
     generated: 12
     volunteers: 0.3
@@ -52,7 +53,7 @@ weeds:
     fallopia_convolvulus: 0.6
     galium_aparine: 0.6
     lolium_perenne: 0.7
-    matricaria_chamomilla: 2.2
+    matricaria_chamomilla: 3
     mercurialis_annua: 0.7
     persicaria_maculosa: 0.7
     plantago_major: 0.3

@@ -7,10 +7,13 @@ import agrisim as ag
 from agrisim.frame import CROP, WEED
 from agrisim.recipe.flora import load_species, shipped_crops, shipped_species
 from agrisim.recipe.species import LeafShape
+from agrisim.recipe.stands import Weeds
 from agrisim.scene.cards import STEM, bounding_balls, midrib_at
 from agrisim.scene.layout import lay_out
+from agrisim.scene.textures.outline import LobedBlade
 from agrisim.scene.traits import measure, species_table
 from agrisim.scene.view import Bounds, View
+from agrisim.scene.weed_mix import field_mix
 
 CROPS = "bean carrot lettuce maize onion peanut soybean sugar_beet sunflower wheat"
 
@@ -190,3 +193,17 @@ def test_threads_are_narrow_lobes():
     shape = LeafShape(threads=7)
     assert (shape.lobes, shape.divisions) == (7, 2)
     assert LeafShape(threads=0).lobes == 0
+
+
+def test_forks_add_fingers_to_the_lobes():
+    def area(forks):
+        shape = LeafShape(lobes=3, lobe_width=0.12, width=0.6, forks=forks)
+        return LobedBlade(shape, np.random.default_rng(0), (256, 160), 0.2).solid.sum()
+
+    assert area(0) < area(0.5) < area(1) < 2.5 * area(0)
+
+
+def test_lookalikes_are_the_weeds_with_leaves_like_the_crops():
+    weeds = Weeds(species={"mayweed": 1, "ryegrass": 1}, lookalikes=5)
+    assert field_mix(weeds, ["carrot"], 0) == {"matricaria_chamomilla": 5, "lolium_perenne": 1}
+    assert field_mix(weeds, ["maize"], 0) == {"matricaria_chamomilla": 1, "lolium_perenne": 5}

@@ -88,7 +88,12 @@ class LobedBlade:
             for side in (-1, 1) if self._shape.forks and length > 3.5 * half_width else ():
                 if self._rng.random() < self._shape.forks:
                     place, turn = self._rng.uniform((0.2, 0.5), (0.5, 0.85))
-                    self._lobe(base + place * length * axis, angle + side * turn, length * (0.85 - 0.8 * place), half_width * 0.9)
+                    self._lobe(
+                        base + place * length * axis,
+                        angle + side * turn,
+                        length * (0.85 - 0.8 * place),
+                        half_width * 0.9,
+                    )
 
     def _lobe(self, base: np.ndarray, angle: float, length: float, half_width: float) -> None:
         shape = self._shape
