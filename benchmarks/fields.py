@@ -7,7 +7,7 @@ can be tuned: whole if the method uses no real label, otherwise its last third, 
 Renders, models and scores are kept under `--work` by their content, so the same command again resumes.
 
     real      ConvNeXt, from ImageNet weights, on the field's labelled frames.
-    rendered  On a preset's frames with the field's crop, and nothing else chosen for the field.
+    rendered  `agrisim train` on a preset's frames, with nothing chosen for the field but its crop.
     mixed     `rendered`, then fine-tuned on the field's labelled frames.
     train     `agrisim train` as it stands: the built-in model, fine-tuned on the field's labelled frames.
     builtin   The built-in model for the field's crop.
@@ -106,7 +106,9 @@ def rendered(labelled: ag.Dataset, field: Field, options: argparse.Namespace) ->
     out = options.work / "rendered" / f"{field.crop}-{digest([recipe.fingerprint(), generator_version()])}"
     ag.render_dataset(recipe, out, options.frames, layers=layers, workers=options.workers)
     frames = ag.open_dataset(out)
-    return fit(all_for_training(frames.keep(frames.samples[: options.frames])), field, options)
+    return fit(
+        all_for_training(frames.keep(frames.samples[: options.frames])), field, options, network="builtin"
+    )
 
 
 def real(labelled: ag.Dataset, field: Field, options: argparse.Namespace) -> Path:

@@ -2,13 +2,18 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import agrisim as ag
+from agrisim.datasets.read import find_images
 from agrisim.learn.builtin import BANDS, WEIGHTS, builtin
 from agrisim.learn.inputs import resize
 from agrisim.learn.metrics import class_scores, confusion
+from agrisim.learn.plan import plan_training
 from agrisim.learn.scale import NARROWEST_LEAF, WIDEST_LEAF, best_long_side, leaf_width
+from agrisim.prediction.choose import choose_model
 from agrisim.recipe.flora import shipped_crops
+from agrisim.stream import RenderedFrames
 
 
 def row_of(renderer, crop, height=0.7, side=448):
@@ -48,3 +53,24 @@ def test_close_ups_are_shrunk_until_the_leaves_have_a_fit_width(renderer):
     assert side < 900 and NARROWEST_LEAF < width < 1.3 * WIDEST_LEAF
     doubled = ag.Frame({"rgb": resize(frame.rgb, (2048, 2048))})
     assert abs(best_long_side(builtin().model("bean"), [doubled]) - side) <= 32
+
+
+@pytest.mark.parametrize(
+    ("preset", "long_side", "expected"),
+    [("default", None, True), ("default", 512, False), ("bonn", None, False)],
+)
+def test_frames_of_many_resolutions_make_a_model_of_any_scale(preset, long_side, expected):
+    frames = RenderedFrames(ag.Recipe.preset(preset), 32, seed=0)
+    assert plan_training([], "rgb", long_side=long_side, others=[frames])[0].any_scale == expected
+
+
+def test_a_model_of_any_scale_shrinks_close_ups_of_unknown_resolution(renderer, tmp_path):
+    Image.fromarray(row_of(renderer, "bean", height=0.9, side=1024).rgb).save(tmp_path / "a.bmp")
+    model = builtin().model("bean")
+
+    def side(**options):
+        return choose_model(model, lambda bands: find_images(tmp_path, bands), **options).inputs.long_side
+
+    assert side() == 1024
+    model.training.any_scale = True
+    assert side() < 900 and side(long_side=1000) == 1000
