@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from agrisim.recipe import Recipe
     from agrisim.recipe.camera import Camera
     from agrisim.recipe.field import FieldPlan
-    from agrisim.recipe.settings import Equipment, Lamps, Sensor, Soil, Sun
+    from agrisim.recipe.settings import Equipment, Lamps, Sensor, Sky, Soil, Sun, Terrain
     from agrisim.render.gltf import export_gltf
     from agrisim.render.materials import Material
     from agrisim.render.renderer import Renderer
@@ -41,8 +41,10 @@ __all__ = [
     "Reporter",
     "Scene",
     "Sensor",
+    "Sky",
     "Soil",
     "Sun",
+    "Terrain",
     "TrainingConfig",
     "auto",
     "evaluate",
@@ -72,7 +74,7 @@ _HOMES = {
     "Recipe": "recipe",
     "Renderer": "render.renderer",
     "Scene": "scene.scene",
-    **dict.fromkeys(("Equipment", "Lamps", "Sensor", "Soil", "Sun"), "recipe.settings"),
+    **dict.fromkeys(("Equipment", "Lamps", "Sensor", "Sky", "Soil", "Sun", "Terrain"), "recipe.settings"),
 }
 
 

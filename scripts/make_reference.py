@@ -5,7 +5,7 @@ from typing import get_args
 
 from agrisim.recipe.camera import Camera
 from agrisim.recipe.field import FieldPlan, RowPlan
-from agrisim.recipe.settings import Equipment, Light, Sensor, Soil, Survey
+from agrisim.recipe.settings import Equipment, Light, Sensor, Sky, Soil, Survey, Terrain
 from agrisim.recipe.species import Flower, LeafShape, Species
 from agrisim.recipe.stands import Condition, Crop, Weeds
 
@@ -18,7 +18,9 @@ SECTIONS = {
     "`field`": FieldPlan,
     "Each of `field.rows`": RowPlan,
     "`soil`": Soil,
+    "`terrain`": Terrain,
     "`light`": Light,
+    "`sky`": Sky,
     "`sensor`": Sensor,
     "`equipment`": Equipment,
     "`survey`": Survey,

@@ -4,12 +4,13 @@ import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from agrisim.errors import AgrisimError, suggest
+from agrisim.recipe.lens import Lens, Projection
 from agrisim.recipe.schema import Schema, number
 from agrisim.recipe.yamlfile import cached_until_edited, find_asset, read_yaml
 from agrisim.resources import ASSETS
@@ -19,6 +20,7 @@ INSTANCE_LAYERS = ("plant", "leaf", "species")
 ID_LAYERS = ("label", *INSTANCE_LAYERS)
 GEOMETRY_LAYERS = (*ID_LAYERS, "depth", "normal")
 RESERVED_NAMES = ("rgb", "multispectral", "ndvi", "meta", "splits", "layers", *GEOMETRY_LAYERS)
+_WIDEST_PERSPECTIVE = 120  # degrees
 
 
 class Band(Schema):
@@ -54,40 +56,6 @@ class CameraModel(_HasBands):
     blue: Band = Band(centre=460, width=70)
 
 
-class Lens(NamedTuple):
-    """OpenCV's camera model: pixel centres lie at whole numbers, distortion is k1, k2, p1, p2, k3 to k6."""
-
-    width: int
-    height: int
-    fx: float
-    fy: float
-    cx: float
-    cy: float
-    distortion: tuple[float, ...] = (0.0,) * 8
-
-    @property
-    def matrix(self) -> np.ndarray:
-        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
-
-    def resized(self, width: int, height: int) -> "Lens":
-        """Keeps the field of view across the longer side, and the shape of a pixel."""
-        scale = max(width, height) / max(self.width, self.height)
-        cx = (self.cx - (self.width - 1) / 2) * scale + (width - 1) / 2
-        cy = (self.cy - (self.height - 1) / 2) * scale + (height - 1) / 2
-        return Lens(width, height, self.fx * scale, self.fy * scale, cx, cy, self.distortion)
-
-    def corner_radius(self) -> float | None:
-        """How far off axis the corners look, as a tangent; None if the distortion folds back before them."""
-        across = (max(self.cx, self.width - 1 - self.cx) + 0.5) / self.fx
-        down = (max(self.cy, self.height - 1 - self.cy) + 0.5) / self.fy
-        corner = math.hypot(across, down)
-        k1, k2, _, _, k3, k4, k5, k6 = self.distortion
-        radius = np.linspace(0, 2.5 * corner, 501)
-        seen = radius * np.polyval([k3, k2, k1, 1], radius**2) / np.polyval([k6, k5, k4, 1], radius**2)
-        end = int(np.argmax(seen >= corner))
-        return float(radius[end]) if end and (np.diff(seen[: end + 1]) > 0.001 * corner).all() else None
-
-
 class Camera(_HasBands):
     """A camera over the field. At heading 0 the top of the image points along the rows (+y)."""
 
@@ -97,14 +65,22 @@ class Camera(_HasBands):
     )
     image_width: int | None = number(None, MIN_SIDE, MAX_SIDE, "Pixels; by default the camera's own")
     image_height: int | None = number(None, MIN_SIDE, MAX_SIDE, "Pixels; by default the camera's own")
-    fov: float | None = number(None, 1, 120, "Degrees across the longer side; by default the camera's own")
+    projection: Projection = Field(
+        default="perspective", description="An orthographic camera looks straight down, and has no `fov`"
+    )
+    gsd: float = number(0.01, 0.0001, 0.5, "Metres of ground to an orthographic camera's pixel")
+    fov: float | None = number(
+        None, 1, 220, "Degrees across the longer side, past 120 for a fisheye; by default the camera's own"
+    )
     distortion: float = number(0.0, -0.5, 0.5, "Radial coefficient k1, negative for barrel")
     x: float = number(0.0, -1000, 1000, "Metres across the rows")
     y: float = number(0.0, -1000, 1000, "Metres along the rows")
     height: float = number(1.0, 0.1, 200, "Metres above the ground")
     clearance: float = number(0.0, 0, 20, "It rises to at least this many times a crop plant's length")
     heading: float = number(0.0, -720, 720, "Degrees, anticlockwise seen from above")
-    tilt: float = number(0.0, -75, 75, "Degrees from straight down, towards the top of the image")
+    tilt: float = number(
+        0.0, -180, 180, "Degrees from straight down, towards the top of the image; 90 is level"
+    )
     roll: float = number(0.0, -180, 180, "Degrees about the optical axis")
 
     @classmethod
@@ -116,7 +92,13 @@ class Camera(_HasBands):
     def _lens_is_possible(self) -> Self:
         if (self.image_width is None) != (self.image_height is None):
             raise ValueError("give both image_width and image_height, or neither")
-        if self.lens.corner_radius() is None:
+        if self.projection == "perspective" and (self.fov or 0) > _WIDEST_PERSPECTIVE:
+            raise ValueError(f"a fov over {_WIDEST_PERSPECTIVE} needs `projection: fisheye`")
+        if (lens := self.lens).corner_radius() is None:
+            if lens.projection == "fisheye":
+                raise ValueError(
+                    "the image's corners would look more than 165 degrees off the fisheye's axis"
+                )
             raise ValueError("the distortion folds the image back on itself before its corners")
         return self
 
@@ -152,11 +134,17 @@ class Camera(_HasBands):
             lens = load_calibration(self.calibration)
         else:
             width, height = self.spec.image_width, self.spec.image_height
-            focal = max(width, height) / 2 / math.tan(math.radians(self.fov or self.spec.fov) / 2)
+            half, fisheye = math.radians(self.fov or self.spec.fov) / 2, self.projection == "fisheye"
+            focal = max(width, height) / 2 / (half if fisheye else math.tan(half))
+            distortion = (self.distortion, *[0.0] * (3 if fisheye else 7))
             lens = Lens(
-                width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, (self.distortion, *[0.0] * 7)
+                width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, distortion, self.projection
             )
-        return lens.resized(self.image_width or lens.width, self.image_height or lens.height)
+        width, height = self.image_width or lens.width, self.image_height or lens.height
+        if self.projection == "orthographic":
+            middle = ((width - 1) / 2, (height - 1) / 2)
+            return Lens(width, height, 1 / self.gsd, 1 / self.gsd, *middle, projection=self.projection)
+        return lens.resized(width, height)
 
 
 def camera_file(name: str) -> Path:
@@ -174,10 +162,12 @@ def load_calibration(file: str) -> Lens:
     values = read_yaml(Path(file).expanduser())
     if isinstance(values.get("cam0"), dict):
         values = _from_kalibr(values["cam0"], file)
-    if (kind := values.get("distortion_model", "plumb_bob")) not in ("plumb_bob", "rational_polynomial"):
-        raise AgrisimError(f"{file}: distortion model '{kind}' is not plumb_bob or rational_polynomial")
-    if values.get("fisheye_model"):
-        raise AgrisimError(f"{file}: fisheye calibrations are not supported")
+    kind = "fisheye" if values.get("fisheye_model") else values.get("distortion_model", "plumb_bob")
+    if kind not in ("plumb_bob", "rational_polynomial", "equidistant", "fisheye"):
+        raise AgrisimError(
+            f"{file}: distortion model '{kind}' is not plumb_bob, rational_polynomial or equidistant"
+        )
+    fisheye = kind in ("equidistant", "fisheye")
     try:
         fx, _, cx, _, fy, cy, *_ = _numbers(values["camera_matrix"])
         distortion = [*_numbers(values["distortion_coefficients"]), *[0.0] * 8]
@@ -186,12 +176,16 @@ def load_calibration(file: str) -> Lens:
         raise AgrisimError(f"{file}: a calibration needs the key {missing}") from None
     except (TypeError, ValueError, OverflowError):
         raise AgrisimError(f"{file}: the image size and the matrices must be finite numbers") from None
+    if fisheye and any(distortion[4:]):
+        raise AgrisimError(f"{file}: an equidistant lens has four distortion coefficients")
     if any(distortion[8:]):
         raise AgrisimError(f"{file}: thin-prism and tilt coefficients are not supported")
     if not MIN_SIDE <= min(width, height) <= max(width, height) <= MAX_SIDE:
         raise AgrisimError(f"{file}: each side of the image must be {MIN_SIDE} to {MAX_SIDE} pixels")
-    if min(fx, fy) < max(width, height) / 4 or not (0 < cx < width and 0 < cy < height):
+    if min(fx, fy) < max(width, height) / (8 if fisheye else 4) or not (0 < cx < width and 0 < cy < height):
         raise AgrisimError(f"{file}: the focal lengths or the principal point do not fit the image size")
+    if fisheye:
+        return Lens(width, height, fx, fy, cx, cy, tuple(distortion[:4]), "fisheye")
     return Lens(width, height, fx, fy, cx, cy, tuple(distortion[:8]))
 
 
@@ -199,17 +193,20 @@ def _from_kalibr(camera: dict[str, Any], file: str) -> dict[str, Any]:
     """In the keys of ROS."""
     defaults = {"camera_model": "pinhole", "distortion_model": "radtan"}
     models = tuple(str(camera.get(key, default)).lower() for key, default in defaults.items())
-    if models not in (("pinhole", "radtan"), ("pinhole", "none")):
-        raise AgrisimError(f"{file}: the model is {models[0]}-{models[1]}: calibrate as pinhole-radtan")
+    if models[0] != "pinhole" or models[1] not in ("radtan", "equidistant", "equi", "none"):
+        raise AgrisimError(
+            f"{file}: the model is {models[0]}-{models[1]}: calibrate as pinhole-radtan or pinhole-equi"
+        )
     try:
         (fx, fy, cx, cy), (width, height) = camera["intrinsics"], camera["resolution"]
-        distortion = camera["distortion_coeffs"] if models[1] == "radtan" else []
+        distortion = camera["distortion_coeffs"] if models[1] != "none" else []
     except (KeyError, TypeError, ValueError):
         raise AgrisimError(
             f"{file}: cam0 needs four intrinsics, a resolution and distortion_coeffs"
         ) from None
     return {
         "camera_matrix": [fx, 0, cx, 0, fy, cy],
+        "distortion_model": "equidistant" if models[1].startswith("equi") else "plumb_bob",
         "distortion_coefficients": distortion,
         "image_width": width,
         "image_height": height,

@@ -27,7 +27,14 @@ _PRESETS = ASSETS / "presets"
 # These shape the dataset as a whole.
 _FIXED = (
     *("camera.model", "camera.calibration", "camera.image_width", "camera.image_height", "textures"),
-    *("sensor.bits", "sensor.band_bits", "survey.pattern", "survey.frames", "survey.lanes"),
+    *(
+        "camera.projection",
+        "sensor.bits",
+        "sensor.band_bits",
+        "survey.pattern",
+        "survey.frames",
+        "survey.lanes",
+    ),
 )
 
 

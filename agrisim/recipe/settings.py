@@ -52,6 +52,27 @@ class Soil(Schema):
     )
 
 
+class Terrain(Schema):
+    """The crop rows lie on a plane, and the rest is sunk into it."""
+
+    slope: float = number(0.0, 0, 25, "Degrees")
+    uphill: float = number(0.0, -720, 720, "Degrees clockwise from +y")
+    ridges: float = number(0.0, 0, 0.4, "Height of a ridge under each row, metres")
+    beds: float = number(0.0, 0, 0.4, "Height of flat beds, metres")
+    rows_per_bed: int = number(3, 1, 12, "Rows from one alley to the next")
+    alley: float = number(0.35, 0.1, 2, "Width between beds, metres; at most 0.8 of the row spacing")
+    ruts: float = number(0.05, 0, 0.3, "Depth of the wheelings that `field.tramlines` leaves, metres")
+    clods: Literal["auto", "solid"] = Field(
+        default="auto", description="Solid clods hide things and show in `depth`; `auto` in oblique views"
+    )
+
+
+class Sky(Schema):
+    clouds: float | None = number(None, 0, 1, "Share of the sky; by default it follows `light.diffuse`")
+    visibility: float = number(12000.0, 50, 100000, "Metres at which haze hides the ground")
+    trees: float = number(0.8, 0, 10, "Height of the woods and hedges on the horizon, degrees")
+
+
 class Light(Schema):
     """A main source and a diffuse fill: the sun and the sky, or lamps and their shroud."""
 
@@ -148,7 +169,9 @@ class Settings(Schema):
     weeds: Weeds = Field(default_factory=Weeds)
     field: FieldPlan = Field(default_factory=FieldPlan)
     soil: Soil = Field(default_factory=Soil)
+    terrain: Terrain = Field(default_factory=Terrain)
     light: Light = Field(default_factory=Light)
+    sky: Sky = Field(default_factory=Sky)
     sensor: Sensor = Field(default_factory=Sensor)
     equipment: Equipment = Field(default_factory=Equipment)
     survey: Survey = Field(default_factory=Survey)

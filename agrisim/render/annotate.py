@@ -13,6 +13,7 @@ from agrisim.recipe.yamlfile import is_file_name
 from agrisim.render.sensor import band_offset
 from agrisim.scene.layout import Layout, lasting_keys, stem_points
 from agrisim.scene.scene import Scene
+from agrisim.scene.view import View
 
 _FIRST_OWN_ID, _GENERATED_ID, _MESH_ID, _PLANE_ID = 128, 253, 254, 255  # in the `species` layer
 
@@ -129,11 +130,19 @@ def _id_type(largest: int) -> type:
     return np.uint16 if largest < 2**16 else np.uint32
 
 
+def _to_ground(view: View) -> np.ndarray:
+    """From columns and rows, counted from the image's corner, to x and y."""
+    steps = view.rotation[:2, :2] * view.metres_per_pixel
+    return np.column_stack([steps, view.position[:2] - steps @ view.size / 2])
+
+
 def describe_view(scene: Scene, layout: Layout) -> dict[str, Any]:
     view, camera = layout.view, scene.camera
     return {
         "camera": {
             "model": Path(camera.model).stem,
+            "projection": view.lens.projection,
+            **({"to_ground": _to_ground(view).tolist()} if view.orthographic else {}),
             "size": [view.lens.width, view.lens.height],
             "matrix": view.lens.matrix.tolist(),
             "distortion": list(view.lens.distortion),
@@ -146,4 +155,6 @@ def describe_view(scene: Scene, layout: Layout) -> dict[str, Any]:
         "light": dict(vars(scene.light)),
         "sensor": dict(vars(scene.sensor)),
         "soil": dict(vars(scene.soil)),
+        "terrain": dict(vars(scene.terrain)),
+        "sky": dict(vars(scene.sky)),
     }

@@ -60,7 +60,7 @@ class Cards:
         cards, view = self.cards, layout.view
         self.middles, self.radii = bounding_balls(cards)
 
-        pixels = cards["length"] * view.lens.fx / np.maximum(view.depth(cards["origin"]), 0.01)
+        pixels = cards["length"] / view.pixel_size(cards["origin"])
         in_view = view.sees(self.middles, self.radii + _MARGIN, np.zeros(3))
         is_mesh = cards["sheet"] == sheets.MESH
         self.strips, self.meshes = in_view & ~is_mesh, in_view & is_mesh

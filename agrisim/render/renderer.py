@@ -25,6 +25,8 @@ from agrisim.scene.layout import Layout, lay_out
 from agrisim.scene.scene import Scene
 from agrisim.scene.spectra import BandOptics
 
+_MAP_COVER = 0.2
+
 
 class Renderer:
     """Owns one OpenGL context. `device` is a number from `agrisim doctor`; by default the best one."""
@@ -94,6 +96,7 @@ class Renderer:
         direct = {name: one for name, one in DIRECT_LAYERS.items() if name in wanted}
         shaded = bool(wanted - set(ID_LAYERS))
         gpu.values |= uniforms.camera_values(layout.view) | uniforms.light_values(scene.light)
+        gpu.defines = f"#define {layout.view.lens.projection.upper()}"
         gpu.screen_grid = uniforms.screen_grid(layout.view)
         draw_ground_maps(gpu, self._cards, layout.view, scene, shaded)
         if shaded:
@@ -156,6 +159,8 @@ class Renderer:
     def _leaf_cover(self, layout: Layout) -> float:
         """Roughly the share of the frame under leaves."""
         cards, view = self._cards.cards, layout.view
+        if view.orthographic:  # The tiles of a map must match.
+            return _MAP_COVER
         shows = (cards["plant"] >= 0) & view.sees(cards["origin"], np.zeros(1), np.zeros(3))
         area = 0.35 * (cards["length"] * cards["breadth"])[shows].sum()
         return 1 - math.exp(-area / (view.lens.width * view.lens.height * view.metres_per_pixel**2))

@@ -76,7 +76,7 @@ class Ground:
             "height_scale": bound * soil.relief,
             "crack_shape": (crack, 1 / (0.04 + 0.03 * start / texels[2]), 0.001 * soil.cracks),
             # From the height and not the tilt, which wobbles in a survey and would move the crumbs.
-            "fine_warp": 0.03 + 60 * max(view.position[2] / view.lens.fx - 0.0025, 0),
+            "fine_warp": 0.03 + 60 * max(view.finest - 0.0025, 0),
             "soil_top": 0.25 * depths[0] * soil.relief,
             "march_start": start,
             "march_growth": (reach / start) ** (1 / _MARCH_STEPS),

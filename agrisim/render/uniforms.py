@@ -12,6 +12,7 @@ from agrisim.scene.layout import towards_light
 from agrisim.scene.spectra import SURFACE_REFLECTANCE, BandOptics
 from agrisim.scene.view import View
 
+_HIGHEST = 30  # metres above and below the ground that an orthographic camera sees
 _TEXTURE_BANDS = np.array([640, 545, 460, 790])  # nm; a band borrows the nearest channel's pattern
 
 
@@ -29,7 +30,7 @@ def four_bands(group: dict[str, Band]) -> list[Band]:
 
 def camera_values(view: View) -> dict[str, Any]:
     lens = view.lens
-    k1, k2, p1, p2, k3, k4, k5, k6 = lens.distortion
+    k1, k2, p1, p2, k3, k4, k5, k6 = (*lens.distortion, 0, 0, 0, 0)[:8]
     size = np.array(view.size)
     return {
         "camera_position": view.position,
@@ -40,6 +41,10 @@ def camera_values(view: View) -> dict[str, Any]:
         "radial_above": (k1, k2, k3),
         "radial_below": (k4, k5, k6),
         "tangential": (p1, p2),
+        "fisheye_terms": (k1, k2, p1, p2),
+        "fisheye_limit": lens.fisheye_limit if view.fisheye else 0.0,
+        "nearest": 0.02 * view.height,
+        "depth_range": (view.height, _HIGHEST + np.hypot(*view.slope) * view.finest * np.hypot(*size)),
         "corner_radius": view.corner_radius,
         "image_size": size,
     }
@@ -47,11 +52,9 @@ def camera_values(view: View) -> dict[str, Any]:
 
 def screen_grid(view: View) -> tuple[int, int]:
     """The more a lens bends the image, the more quads follow it. Each costs time at its diagonal."""
-    bend = abs(
-        math.hypot(view.lens.width / view.lens.fx, view.lens.height / view.lens.fy) / 2
-        - view.corner_radius / 1.01
-    )
-    side = 8 if bend < 0.025 else 32
+    lens = view.lens
+    bend = abs(math.hypot(lens.width / lens.fx, lens.height / lens.fy) / 2 - view.corner_radius / 1.01)
+    side = 64 if view.fisheye else 32 if bend > 0.025 and not view.orthographic else 8
     return side, side
 
 

@@ -22,7 +22,7 @@ def visible_shares(gpu: Gpu, batch: Cards, layout: Layout, seen: np.ndarray) -> 
 
     drawn = np.isin(owner, seen)
     middles = batch.middles[drawn]
-    radius = (batch.radii[drawn] * view.lens.fx / np.maximum(view.depth(middles), 0.01))[:, None]
+    radius = (batch.radii[drawn] / view.pixel_size(middles))[:, None]
     centres, starts = view.project(middles) + 0.5, np.searchsorted(owner[drawn], seen)
     low, high = np.minimum.reduceat(centres - radius, starts), np.maximum.reduceat(centres + radius, starts)
 

@@ -11,7 +11,10 @@ from agrisim.scene.view import View
 
 
 def compose(settings: Settings, seed: int, index: int) -> Scene:
-    settings = _clear_of_the_crop(settings)
+    return _scene(_clear_of_the_crop(settings), seed, index)
+
+
+def _scene(settings: Settings, seed: int, index: int) -> Scene:
     field, shot = divmod(index, settings.survey.frames)
     scene = Scene(
         settings.camera,
@@ -23,6 +26,8 @@ def compose(settings: Settings, seed: int, index: int) -> Scene:
         shot,
         equipment=settings.equipment,
         field_plan=settings.field,
+        terrain=settings.terrain,
+        sky=settings.sky,
     )
     if settings.survey.frames > 1:
         scene.camera = survey.camera_at(settings.survey, settings.camera, scene.seed, shot)
@@ -44,10 +49,6 @@ def _clear_of_the_crop(settings: Settings) -> Settings:
 
 def check_workload(settings: Settings) -> None:
     """Refuse settings whose frames would be too heavy at the worst heading."""
-    scene = compose(settings, seed=0, index=0)
-    check_size(
-        scene.plantings,
-        scene.soil,
-        View(_clear_of_the_crop(settings).camera.replace(heading=45)),
-        scene.extent,
-    )
+    settings = _clear_of_the_crop(settings)
+    scene = _scene(settings, seed=0, index=0)
+    check_size(scene.plantings, scene.soil, View(settings.camera.replace(heading=45)), scene.extent)

@@ -54,7 +54,7 @@ def _edge(view: View, number: int) -> tuple[np.ndarray, np.ndarray, float]:
 
 
 def _carried(scene: "Scene", view: View) -> Iterator[tuple[int, list[Piece]]]:
-    scale = min(view.position[2] / _FULL_SIZE_FROM, 1)
+    scale = min(view.height / _FULL_SIZE_FROM, 1)
     for name in ("wheel", "tines", "curtain", "frame", "hose", "shoes"):
         if not (rng := _chosen(scene.equipment, scene.seed, name)):
             continue

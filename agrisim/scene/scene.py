@@ -12,7 +12,7 @@ from agrisim.recipe.camera import Camera
 from agrisim.recipe.field import FieldPlan
 from agrisim.recipe.files import find_photos
 from agrisim.recipe.flora import load_species
-from agrisim.recipe.settings import Equipment, Light, Sensor, Soil, Sun
+from agrisim.recipe.settings import Equipment, Light, Sensor, Sky, Soil, Sun, Terrain
 from agrisim.recipe.stands import Crop, Weeds
 from agrisim.scene.field_map import FieldMap
 from agrisim.scene.keyed_random import key_of
@@ -49,6 +49,8 @@ class Scene:
     equipment: Equipment = field(default_factory=Equipment)
     field_plan: FieldPlan = field(default_factory=FieldPlan)
     """Edges, tramlines, zones and patches, for the plants that are added afterwards."""
+    terrain: Terrain = field(default_factory=Terrain)
+    sky: Sky = field(default_factory=Sky)
 
     def add_field(self, species: str | os.PathLike[str] = "sugar_beet", **settings: Any) -> None:
         """Endless crop rows along y, one of them at x = 0, with any `intercrop` midway between them."""

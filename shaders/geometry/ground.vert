@@ -10,7 +10,7 @@ void main() {
     vec2 clip = vec2(grid.x, 2.0 * grid.y - 1.0);
     vec3 ray = ray_through(clip * span.xy + span.zw);
     float depth = camera_position.z / max(-ray.z, 0.02);
-    ground = camera_position.xy + ray.xy * depth;
+    ground = point_along(ray, depth).xy;
     vec2 step = vec2(1e-3 * depth, 0.0), here = to_pixels(project(vec3(ground, 0.0)));
     pixels_per_metre = (vec4(to_pixels(project(vec3(ground + step, 0.0))),
                              to_pixels(project(vec3(ground + step.yx, 0.0)))) - here.xyxy) / step.x;

@@ -65,10 +65,9 @@ void main() {
     float past_plants = source_on_ground(vec3(ground, 0.35 * below));
 
     Surface s;
-    vec3 ray = vec3(ground, 0.0) - camera_position;
     s.position = vec3(ground, 0.0);  // the relief is lit, not displaced
-    s.depth = dot(ray, camera_rotation[2]);
-    s.to_camera = -normalize(ray);
+    s.depth = depth_of(s.position);
+    s.to_camera = towards_camera(s.position);
     s.normal = normalize(vec3(-gradient, 1.0 + 0.15 * (abs(gradient.x) + abs(gradient.y))));
     bool stone = finish.w > 0.97;
     vec4 earth = mix(dry_reflectance, damp_reflectance, look.x * (0.5 + finish.y));

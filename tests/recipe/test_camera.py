@@ -22,7 +22,7 @@ KALIBR = f"""cam0:
 """
 
 
-@pytest.mark.parametrize(("old", "new"), [("radtan", "equidistant"), ("pinhole", "omni"), ("310, ", "")])
+@pytest.mark.parametrize(("old", "new"), [("radtan", "fov"), ("pinhole", "omni"), ("310, ", "")])
 def test_an_unusable_kalibr_file_is_named(old, new, tmp_path):
     (tmp_path / "camchain.yaml").write_text(KALIBR.replace(old, new))
     with pytest.raises(AgrisimError, match=new or "four intrinsics"):
@@ -52,7 +52,7 @@ def test_ros_kalibr_and_opencv_files_give_the_same_lens(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "named"),
     [
-        ("plumb_bob", "equidistant", "equidistant"),
+        ("plumb_bob", "double_sphere", "double_sphere"),
         ("image_width", "wide", "image_width"),
         ("310.0", "1.0", "focal"),
     ],

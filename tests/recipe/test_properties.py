@@ -46,7 +46,14 @@ def test_a_valid_recipe_renders_with_consistent_labels(preset, changes, index, s
     try:
         recipe = small(preset=preset, size=(64, 40)).with_values(changes)
     except AgrisimError as refusal:  # values that are each possible, but not together
-        causes = ("folds the image", "the limit is", "survey.lanes", "field.length", "both latitude")
+        causes = (
+            "folds the image",
+            "the limit is",
+            "survey.lanes",
+            "field.length",
+            "both latitude",
+            "fisheye",
+        )
         assert any(cause in str(refusal) for cause in causes)
         return
     scene = recipe.scene(3, index)
