@@ -16,14 +16,13 @@ from agrisim.learn.votes import by_votes, cell_of
 # Areas are in the pixels that the network sees.
 _LEAST_AREA = 24
 _LEAST_AREA_WITHOUT_PEAK = 64
-_FAIR_PEAK, _LEAST_AREA_OF_FAINT = 0.37, 200  # Below that height, the fainter a plant, the larger it must be.
 NO_PEAK = 0.1  # Stands in for the peak's height in the confidence, so leaves without a stem get no more.
 # Below this share of the crop's usual area, each factor of e adds so much to a plant's logit for weed. The
 # limit spares plants that the network is sure of, such as late seedlings.
 _SMALL_CROP, _DOUBT, _MOST_DOUBT = 0.4, 2.5, 4.0
 # A loose leaf has at most this share of its plant's area. Its confidence is at most the first of these where
 # it touches the plant for the length of its own side, and never above the second.
-_LEAF_SHARE, _FAINT, _NEVER_FAINT = 0.5, 0.3, 0.5
+_LEAF_SHARE, _FAINT, _NEVER_FAINT = 0.5, 0.25, 0.5
 _UNLIKE_TOUCH = 0.3  # What an edge between crop and weed counts for.
 
 
@@ -70,9 +69,6 @@ def plants_of(
         )
         stems = (stems + 0.5) / zoom - 0.5
         least = np.where(peaks > 0, _LEAST_AREA, _LEAST_AREA_WITHOUT_PEAK)
-        if not exact:
-            doubted = _LEAST_AREA * (_FAIR_PEAK / np.maximum(peaks, NO_PEAK)) ** 3
-            least = np.clip(doubted, least, _LEAST_AREA_OF_FAINT)
     area = np.bincount(owner + 1, minlength=len(stems) + 1)[1:]
     kept = area * zoom.prod() >= least
     number = np.append(kept * np.cumsum(kept), 0).astype(np.int32)[owner]

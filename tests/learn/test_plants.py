@@ -118,11 +118,11 @@ def test_a_tiny_crop_plant_among_large_ones_is_a_weed_unless_the_network_is_sure
 @pytest.mark.parametrize(
     ("kinds", "radius", "peak", "count"),
     [
-        ((1, 1), 20, 0.24, 1),
-        ((2, 2), 20, 0.24, 1),
-        ((1, 2), 20, 0.24, 2),
+        ((1, 1), 20, 0.2, 1),
+        ((2, 2), 20, 0.2, 1),
+        ((1, 2), 20, 0.2, 2),
         ((1, 1), 20, 0.5, 2),
-        ((1, 1), 30, 0.24, 2),
+        ((1, 1), 30, 0.2, 2),
     ],
     ids=["a crop's leaf", "a weed's leaf", "another class", "a sure plant", "as large"],
 )
@@ -134,13 +134,6 @@ def test_a_small_faint_plant_that_touches_a_sure_one_is_its_leaf(kinds, radius, 
     assert len(plants) == count
     assert plants.area.tolist() == np.bincount(plants.ids.ravel())[1:].tolist()
     assert plants.stems[plants.confidence.argmax()] == pytest.approx((36, 60), abs=2.1)
-
-
-@pytest.mark.parametrize(("radius", "peak", "count"), [(4, 0.2, 0), (4, 0.5, 1), (9, 0.2, 1)])
-def test_a_faint_plant_must_be_larger_than_a_sure_one(radius, peak, count):
-    maps, image, _ = perfect([(62, 62, radius, 2)])
-    maps.stems[0] = np.minimum(maps.stems[0], logit(peak))
-    assert len(find_plants(maps, image, Classes())) == count
 
 
 def test_a_leaf_that_points_short_of_its_stem_is_led_there():
