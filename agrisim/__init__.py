@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from agrisim.api import Reporter, evaluate, predict, train
     from agrisim.auto_api import auto
+    from agrisim.batch.orthomosaic import render_orthomosaic
     from agrisim.batch.runner import render_dataset
     from agrisim.classes import Classes
     from agrisim.datasets.read import Dataset, open_dataset
@@ -52,6 +53,7 @@ __all__ = [
     "open_dataset",
     "predict",
     "render_dataset",
+    "render_orthomosaic",
     "train",
 ]
 
@@ -62,6 +64,7 @@ _HOMES = {
     "Plants": "learn.plants",
     "export_gltf": "render.gltf",
     "render_dataset": "batch.runner",
+    "render_orthomosaic": "batch.orthomosaic",
     "Camera": "recipe.camera",
     "Classes": "classes",
     "FieldPlan": "recipe.field",

@@ -30,6 +30,13 @@ def usable_cores() -> int:
     return cores
 
 
+def check_workers(workers: int | None) -> None:
+    if workers is not None and not 1 <= workers <= most_workers():
+        raise AgrisimError(
+            f"`workers=` must be between 1 and {most_workers()}, which fill the memory, not {workers}"
+        )
+
+
 def worker_devices(device: int | None, size: tuple[int, int], workers: int | None = None) -> list[int | None]:
     """A device for each worker: the chosen one, or the job's GPUs in turn."""
     _refuse_small_memory(*size)

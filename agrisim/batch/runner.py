@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from agrisim.batch.hardware import most_workers, worker_devices
+from agrisim.batch.hardware import check_workers, worker_devices
 from agrisim.batch.job import RenderJob
 from agrisim.batch.messages import Done, Task
 from agrisim.batch.pool import Pool
@@ -86,10 +86,7 @@ def render_dataset(
     job = RenderJob(recipe, Path(out), n, seed, names, device, shard, image_format)
     if workers is not None and scheduler is not None:
         raise AgrisimError("give `workers=` or `scheduler=`, not both: each thread of a Dask worker renders")
-    if workers is not None and not 1 <= workers <= most_workers():
-        raise AgrisimError(
-            f"`workers=` must be between 1 and {most_workers()}, which fill the memory, not {workers}"
-        )
+    check_workers(workers)
     try:
         return _run(job, workers, scheduler, on_frame)
     except OSError as error:
@@ -177,20 +174,26 @@ def _refuse_small_disk(out: Path, sample: Files, stored: dict[str, bytearray]) -
     """Counts what every shard lacks, since they fill one disk."""
     lacking = {part: flags.count(0) for part, flags in stored.items()}
     needed = sum(len(content) * lacking[part] for part, (_, content) in sample.items())
-    existing = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
-    free = shutil.disk_usage(existing).free
-    if needed > _CLEARLY_SHORT * free:
-        raise AgrisimError(
-            f"the frames need about {_size(needed)} but the disk of {out} has {_size(free)} free: "
-            "lower `n=` or the image size, or give `out=` a folder on another disk"
-        )
+    refuse_short_disk(out, needed, "lower `n=` or the image size")
     # A file system that has no fixed number of files reports a total of 0.
-    disk = os.statvfs(existing) if hasattr(os, "statvfs") else None
+    disk = os.statvfs(_existing(out)) if hasattr(os, "statvfs") else None
     if disk and disk.f_files and (files := sum(lacking.values())) > _CLEARLY_SHORT * disk.f_favail:
         raise AgrisimError(
             f"the frames need {files:,} files but the disk of {out} has inodes for {disk.f_favail:,}: "
             "lower `n=`, or give `out=` a folder on another disk"
         )
+
+
+def refuse_short_disk(out: Path, needed: int, remedy: str) -> None:
+    if needed > _CLEARLY_SHORT * (free := shutil.disk_usage(_existing(out)).free):
+        raise AgrisimError(
+            f"the images need about {_size(needed)} but the disk of {out} has {_size(free)} free: "
+            f"{remedy}, or give `out=` a folder on another disk"
+        )
+
+
+def _existing(out: Path) -> Path:
+    return next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
 
 
 def _size(count: int) -> str:

@@ -21,6 +21,7 @@ Size = Annotated[str | None, Option(metavar="WxH", help="Image size in pixels, s
 Camera = Annotated[str | None, Option(metavar="NAME", help="A camera model.")]
 Textures = Annotated[Path | None, Option(metavar="DIR", help="Photo cut-outs to use as textures.")]
 Seed = Annotated[int, Option(min=0, metavar="S", help="Another seed gives other fields.")]
+Workers = Annotated[int | None, Option(metavar="K", help="Processes; one a core by default.")]
 Device = Annotated[int | None, Option(min=0, metavar="N", help="A device that `agrisim doctor` lists.")]
 
 
@@ -64,3 +65,10 @@ def number_pair(text: str, separators: str, option: str, example: str) -> tuple[
     if match is None:
         raise AgrisimError(f"{option} takes two whole numbers, as in {example}, not {text!r}")
     return int(match[1]), int(match[2])
+
+
+def length_pair(text: str, option: str, example: str) -> tuple[float, float]:
+    match = re.fullmatch(r"\s*(\d*\.?\d+)\s*m?\s*[x×]\s*(\d*\.?\d+)\s*m?\s*", text[:60].lower())
+    if match is None:
+        raise AgrisimError(f"{option} takes two lengths in metres, as in {example}, not {text!r}")
+    return float(match[1]), float(match[2])

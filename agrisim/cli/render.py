@@ -1,4 +1,4 @@
-"""render, preview, presets and doctor."""
+"""render, preview, orthomosaic, presets and doctor."""
 
 import sys
 import time
@@ -32,7 +32,7 @@ def render(
         str | None, Option(metavar="NAME", help="png, or jpg for smaller RGB files. Labels stay PNG.")
     ] = None,
     textures: options.Textures = None,
-    workers: Annotated[int | None, Option(metavar="K", help="Processes; one a core by default.")] = None,
+    workers: options.Workers = None,
     device: options.Device = None,
     shard: Annotated[str, Option(metavar="I/N", help="Render one of N shares of the frames.")] = "0/1",
     scheduler: Annotated[
@@ -119,6 +119,41 @@ def preview(
     print(f"Wrote {out}")
 
 
+def orthomosaic(
+    out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder.")] = Path("orthomosaic"),
+    area: Annotated[
+        str | None, Option(metavar="WxH", help="Metres east and north. By default the field, or 20x20.")
+    ] = None,
+    mm_per_pixel: Annotated[float, Option(metavar="MM", help="The map's resolution.")] = 2.0,
+    seed: options.Seed = 0,
+    preset: options.Preset = None,
+    config: options.Config = None,
+    crop: options.Crop = None,
+    settings: options.Settings = None,
+    camera: options.Camera = None,
+    textures: options.Textures = None,
+    workers: options.Workers = None,
+    device: options.Device = None,
+) -> None:
+    """Render one field as a georeferenced map with its label."""
+    from agrisim.batch.orthomosaic import render_orthomosaic
+
+    metres = None if area is None else options.length_pair(area, "--area", "40x25")
+    recipe = options.chosen_recipe(preset, config, settings, None, camera, textures, crop)
+    with frame_progress() as show:
+        grid = render_orthomosaic(
+            recipe,
+            out.expanduser(),
+            metres,
+            mm_per_pixel=mm_per_pixel,
+            seed=seed,
+            workers=workers,
+            device=device,
+            on_tile=show,
+        )
+    print(f"Wrote a map of {grid.width:,}x{grid.height:,} pixels in EPSG:{grid.epsg} to {out}")
+
+
 def presets(name: Annotated[str | None, Argument(help="Print this one, to save and edit.")] = None) -> None:
     """List the ready-made recipes, or print one."""
     from agrisim.recipe import Recipe
@@ -147,4 +182,4 @@ def doctor() -> None:
         raise Exit(1)
 
 
-COMMANDS = (render, preview, presets, doctor)
+COMMANDS = (render, preview, orthomosaic, presets, doctor)

@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
 from agrisim.datasets.codec import encode_layer
 from agrisim.datasets.files import MANIFEST, META, stem, stored_frames
 from agrisim.datasets.jpeg import encode_jpeg
@@ -26,7 +28,7 @@ def encode_frame(frame: Frame, parts: Iterable[str], jpeg_quality: int | None = 
 
     def encode(part: str) -> tuple[str, bytes]:
         if part == META:
-            return ".json", json.dumps(frame.meta).encode()
+            return ".json", to_json(frame.meta)  # five times as fast as json.dumps
         if part == "rgb" and jpeg_quality:
             return ".jpg", encode_jpeg(frame.rgb, jpeg_quality, geotag)
         return encode_layer(part, frame.layers[part], geotag if part == "rgb" or part in bands else None)
@@ -35,7 +37,7 @@ def encode_frame(frame: Frame, parts: Iterable[str], jpeg_quality: int | None = 
 
 
 def _geotag(meta: dict[str, Any]) -> Geotag | None:
-    if "gps" not in meta or meta["camera"].get("projection") == "orthographic":
+    if "gps" not in meta or meta["camera"]["projection"] == "orthographic":
         return None
     camera, matrix = meta["camera"], meta["camera"]["matrix"]
     return Geotag(camera["model"], tuple(camera["size"]), (matrix[0][0], matrix[1][1]), **meta["gps"])

@@ -11,6 +11,7 @@ from agrisim.frame import CLASSES
 from agrisim.recipe.flora import is_generated, load_species, species_ids
 from agrisim.recipe.yamlfile import is_file_name
 from agrisim.render.sensor import band_offset
+from agrisim.scene.field_facts import describe_field
 from agrisim.scene.layout import Layout, lasting_keys, stem_points
 from agrisim.scene.scene import Scene
 from agrisim.scene.view import View
@@ -157,4 +158,5 @@ def describe_view(scene: Scene, layout: Layout) -> dict[str, Any]:
         "soil": dict(vars(scene.soil)),
         "terrain": dict(vars(scene.terrain)),
         "sky": dict(vars(scene.sky)),
+        **describe_field(scene, view),
     }

@@ -79,9 +79,9 @@ class FieldMap:
         plan, lag = self.plan, np.zeros(np.shape(x))
         if plan.vigour_zones:
             noise = self._noise("zones", x / plan.zone_size, y / plan.zone_size)
-            lag = plan.vigour_zones * _smoothstep(*_ZONE_EDGE, noise)
+            lag = plan.vigour_zones * smoothstep(*_ZONE_EDGE, noise)
         if plan.headland:
-            lag = lag + (1 - lag) * _HEADLAND_LAG * _smoothstep(-2, 1, abs(y) - self.body_end)
+            lag = lag + (1 - lag) * _HEADLAND_LAG * smoothstep(-2, 1, abs(y) - self.body_end)
         return lag
 
     def weediness(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -90,7 +90,7 @@ class FieldMap:
         if not share:
             return np.ones(np.shape(x))
         noise = self._noise("patches", x / size, y / size / 2)  # Tillage drags seed along the rows.
-        return 1 - share + share * _smoothstep(*_PATCH_EDGE, noise) / _PATCH_COVER
+        return 1 - share + share * smoothstep(*_PATCH_EDGE, noise) / _PATCH_COVER
 
     def weed_survival(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return np.where(self.is_driven(x, y), _SURVIVE_TYRES, 1.0)
@@ -116,6 +116,6 @@ def _askew(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return 0.8 * x + 0.6 * y + 0.37, 0.8 * y - 0.6 * x + 0.61
 
 
-def _smoothstep(low: float, high: float, values: np.ndarray) -> np.ndarray:
+def smoothstep(low: float, high: float, values: np.ndarray) -> np.ndarray:
     part = np.clip((values - low) / (high - low), 0, 1)
     return part * part * (3 - 2 * part)

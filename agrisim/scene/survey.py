@@ -39,13 +39,13 @@ def camera_at(survey: Survey, start: Camera, key: int, shot: int) -> Camera:
         x=start.x + offsets[shot, 0],
         y=start.y + offsets[shot, 1],
         heading=(start.heading + heading + 180 * returning[shot]) % 360,
-        tilt=min(max(start.tilt + tilt, -75), 75),
+        tilt=min(max(start.tilt + tilt, -180), 180),
         roll=min(max(start.roll + roll, -180), 180),
     )
 
 
 def extent(survey: Survey, start: Camera) -> Bounds:
-    """All the ground that any frame can see, whichever way it is turned."""
-    steepest = View(start.replace(tilt=min(abs(start.tilt) + 2 * survey.wobble, 75)))
+    """All the ground in any frame's footprint, whichever way it is turned."""
+    steepest = View(start.replace(tilt=min(abs(start.tilt) + 2 * survey.wobble, 90)))
     radius = np.linalg.norm(steepest.footprint[:, :2] - (start.x, start.y), axis=1).max()
     return Bounds.around(_stops(survey, start)[0] + (start.x, start.y)).grown(float(radius) * 1.1)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from agrisim.recipe.settings import Terrain
-from agrisim.scene.field_map import FieldMap, _smoothstep
+from agrisim.scene.field_map import FieldMap, smoothstep
 from agrisim.scene.view import View
 
 if TYPE_CHECKING:
@@ -52,12 +52,12 @@ class Surface:
     def sunk(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         terrain, field, (period, middle, width) = self.terrain, self.field, self.alleys
         across = x + 0.012 * np.sin(1.9 * y + 2.3 * x)
-        furrow = _smoothstep(0.08, 0.5, _from_nearest(across, field.row_spacing) / field.row_spacing)
-        alley = 1 - _smoothstep(0.2, 0.62, _from_nearest(across - middle, period) / width)
-        tilled = _smoothstep(0, 1, np.minimum(field.body_end - abs(y), field.half_size[0] - abs(x)) + 1)
+        furrow = smoothstep(0.08, 0.5, _from_nearest(across, field.row_spacing) / field.row_spacing)
+        alley = 1 - smoothstep(0.2, 0.62, _from_nearest(across - middle, period) / width)
+        tilled = smoothstep(0, 1, np.minimum(field.body_end - abs(y), field.half_size[0] - abs(x)) + 1)
         sunk = (terrain.ridges * furrow + terrain.beds * alley) * tilled
         if wheelings := field.wheelings:
-            rut = 1 - _smoothstep(0.35, 0.6, wheelings.distance(across, y) / wheelings.width)
+            rut = 1 - smoothstep(0.35, 0.6, wheelings.distance(across, y) / wheelings.width)
             sunk = np.maximum(sunk, terrain.ruts * rut)
         return sunk * (1 + 0.12 * np.sin(2.7 * y + 5.1 * x))
 

@@ -6,6 +6,7 @@ from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from agrisim.datasets.map_writer import MAP_NAME
 from agrisim.datasets.provenance import recorded_origin
 from agrisim.datasets.read.layouts import Listing, recognise
 from agrisim.datasets.read.named_splits import apply_split_lists, find_split_lists, split_of_folder
@@ -33,6 +34,7 @@ _NOT_PHOTOS = {
 _TEXT = (".json", ".jsonl", ".txt", ".xml", ".yaml", ".yml", ".md", ".csv", ".names", ".cache")
 # What these commands name their frames. Any other file among them is a real photo.
 _OWN_NAMES = {"render": r"\d+", "export": r"(\d\d_)?\d{6,}", "augment apply": r"\d{6,}-.*"}
+_OWN_NAMES["orthomosaic"] = MAP_NAME
 
 
 def find_listings(
@@ -117,10 +119,10 @@ def _is_passed_over(folder: Path) -> bool:
 
 
 def maker_of(folder: Path) -> tuple[Path, Marker] | None:
-    """The export or augmented set that this folder is, or is a split of."""
+    """The export, augmented set or rendered map that this folder is, or is a split of."""
     folder = folder.resolve()
     for home in (folder, *folder.parents[:2]):
-        if (marker := read_marker(home)) and marker.command in ("export", "augment apply"):
+        if (marker := read_marker(home)) and marker.command in ("export", "augment apply", "orthomosaic"):
             return home, marker
         if not (split_of_folder(home.name) or fold(home.name) in ("images", "boxes")):
             break
