@@ -25,7 +25,7 @@ from agrisim.learn.model import place
 from agrisim.learn.networks import create_network
 from agrisim.learn.networks.norm import BatchNorm
 from agrisim.learn.plan import plan_training
-from agrisim.learn.step import Stepper, freeze_depthwise
+from agrisim.learn.step import Descent, Stepper
 
 WARM_UP = 3
 
@@ -54,7 +54,7 @@ def plain(net: nn.Module) -> nn.Module:
 def plain_step(job: Job) -> Callable[[Batch], None]:
     """The same network, learning parameters, loss and clipping, with PyTorch's defaults."""
     net, count = model_for(job).net, len(job.classes)
-    freeze_depthwise(net, job.config)
+    Descent(net, job.config)  # Freezes the same layers.
     net = plain(net)
     optimiser = torch.optim.Adam(net.parameters())
 

@@ -23,14 +23,14 @@ from agrisim.io.threads import map_in_threads
 from agrisim.learn import losses
 from agrisim.learn.augment import WorkingFrame, crop_example
 from agrisim.learn.builtin import WEIGHTS
-from agrisim.learn.devices import choose_device, keep_freed_memory, training_dtype
+from agrisim.learn.devices import choose_device, computing_in, keep_freed_memory
 from agrisim.learn.inputs import Inputs, resize_label
 from agrisim.learn.job import digest
 from agrisim.learn.model import place
 from agrisim.learn.networks.convnext import ConvNeXt
 from agrisim.learn.networks.unet import UNet, false_colour
 from agrisim.learn.stems import PlantMap, stem_loss
-from agrisim.learn.step import freeze_depthwise
+from agrisim.learn.step import Descent
 from agrisim.learn.storage import Checkpoint, Tensors, save_tensors
 from agrisim.recipe.flora import shipped_crops
 
@@ -133,7 +133,7 @@ class AllCrops(UNet):
         images, labels, stems, species, crops = (tensor.to(self.device) for tensor in batch)
         self.narrow[0].crops = self.skips["8"].crops = crops
         x = images.permute(0, 3, 1, 2)
-        with torch.autocast(x.device.type, torch.bfloat16, training_dtype(x.device) == torch.bfloat16):
+        with computing_in(x.device):
             found = self.encode(x)
             logits, maps = self.decode(x, found, True)
             named = self.species(found[16])
@@ -149,16 +149,10 @@ def train(samples: list[tuple[int, Sample]], work: Path, steps: int, device: tor
     torch.manual_seed(0)
     net = AllCrops()
     net.encoder.load_pretrained()
-    freeze_depthwise(place(net, device), config)
-    learning, pretrained = [p for p in net.parameters() if p.requires_grad], set(net.encoder_parameters())
-    groups = [
-        {"params": [p for p in learning if (p in pretrained) == inside], "share": share}
-        for inside, share in ((False, 1.0), (True, config.encoder_rate))
-    ]
-    optimiser = torch.optim.AdamW(groups, weight_decay=0.02, fused=device.type != "mps")
+    descent = Descent(place(net, device), config, weight_decay=0.02)
     average, done = {name: t.clone() for name, t in net.state_dict().items() if t.is_floating_point()}, 0
     checkpoint = Checkpoint(work / "network", digest([len(samples), steps]))
-    if stored := checkpoint.restore([optimiser]):
+    if stored := checkpoint.restore(descent.optimisers):
         net.load_state_dict(stored[0]["net"])
         average, done = {name: stored[0]["average"][name].to(device) for name in average}, stored[1]
     current = [net.state_dict()[name] for name in average]
@@ -169,17 +163,13 @@ def train(samples: list[tuple[int, Sample]], work: Path, steps: int, device: tor
         for batch in map_in_threads(Examples(samples, config).batch, range(done, steps), 4, threads=1):
             terms = net.loss_terms(batch, class_weights)
             (terms @ terms.new_tensor([1, LATE_STEM_WEIGHT if done >= LATE * steps else 1, 1])).backward()
-            nn.utils.clip_grad_norm_(learning, 1.0)
-            for group in optimiser.param_groups:
-                group["lr"] = config.rate(done) * group["share"]
-            optimiser.step()
-            optimiser.zero_grad()
+            descent.step(config.rate(done))
             done += 1
             torch._foreach_lerp_(list(average.values()), current, 1 / min(1 + done / 8, AVERAGED_STEPS))
             recent.lerp_(terms.detach().cpu(), 0.01)
             progress(done, recent.sum().item())
             if checkpoint.due or done == steps:
-                checkpoint.save({"net": net.state_dict(), "average": average}, [optimiser], done)
+                checkpoint.save({"net": net.state_dict(), "average": average}, descent.optimisers, done)
                 print(f"step {done}: labels, stems, species {recent.numpy().round(3)}", flush=True)
     return average
 

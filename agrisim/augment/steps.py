@@ -11,7 +11,7 @@ from torch.nn.utils import parametrize
 from agrisim.augment.dcgan import LATENT
 from agrisim.augment.model import Gans
 from agrisim.augment.spade import one_hot
-from agrisim.learn.devices import training_dtype
+from agrisim.learn.devices import computing_in
 
 _MATCHING_WEIGHT = _PERCEPTUAL_WEIGHT = 10.0
 _KL_WEIGHT = 0.05
@@ -27,7 +27,7 @@ def computing(*nets: nn.Module) -> Iterator[None]:
         for net in nets:
             for module in filter(parametrize.is_parametrized, net.modules()):
                 _ = module.weight
-        with torch.autocast(device.type, torch.bfloat16, training_dtype(device) == torch.bfloat16):
+        with computing_in(device):
             yield
 
 

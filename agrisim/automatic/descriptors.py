@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from agrisim.learn.devices import training_dtype
+from agrisim.learn.devices import computing_in, training_dtype
 from agrisim.learn.inputs import GAIN, WorkingImage, resize
 from agrisim.learn.model import Model, as_batch
 from agrisim.learn.networks.timm_encoder import import_timm
@@ -37,7 +37,7 @@ class OwnFeatures:
     @torch.inference_mode()
     def __call__(self, image: WorkingImage, wanted: np.ndarray) -> Tensor:
         x = as_batch(image.normalised(), self._net.stride, self._net.device)
-        with torch.autocast(x.device.type, torch.bfloat16, training_dtype(x.device) == torch.bfloat16):
+        with computing_in(x.device):
             return self._net.encode(x)[16][0].permute(1, 2, 0).float().cpu()
 
 

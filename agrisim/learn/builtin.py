@@ -11,7 +11,7 @@ from torch import Tensor
 
 from agrisim.errors import AgrisimError
 from agrisim.frame import Frame
-from agrisim.learn.devices import training_dtype
+from agrisim.learn.devices import computing_in
 from agrisim.learn.inputs import Inputs, WorkingImage
 from agrisim.learn.model import Model, Training, as_batch, place
 from agrisim.learn.networks.convnext import ConvNeXt
@@ -79,7 +79,7 @@ class Builtin:
         """How many plant pixels look like none of `crops`, and then like each."""
         assert isinstance(model.net, UNet)
         x = as_batch(image.normalised(), model.net.stride, model.net.device)
-        with torch.autocast(x.device.type, torch.bfloat16, training_dtype(x.device) == torch.bfloat16):
+        with computing_in(x.device):
             found = model.net.encode(x)
             logits = model.net.decode(x, found, False)[0]
         plants = F.avg_pool2d((logits.argmax(1, keepdim=True) > 0).float(), 16, divisor_override=1).cpu()

@@ -13,6 +13,8 @@ MOST_STEPS = 10_000_000
 _WARM_UP = 0.15  # Of the steps.
 _EPOCHS_PER_CHECK = 10
 
+Optimiser = Literal["adam", "muon"]
+
 
 @dataclass(frozen=True)
 class Augmentation:
@@ -50,12 +52,14 @@ class _Needs:
     step_share: float = 1.0
     """Of the usual steps."""
     wide_crops: bool = True
+    optimiser: Optimiser = "adam"
+    """Muon gains much from a random start, and nothing on pretrained weights."""
 
 
 _NEEDS = {
     BUILTIN: _Needs(step_share=0.75),  # It knows plants already.
     # Weighting fattens masks, but without it Bonnet is slow to leave "all soil" behind.
-    "bonnet": _Needs(plant_weight=3.0, peak_rate=4e-3, step_cost=2, wide_crops=False),
+    "bonnet": _Needs(plant_weight=3.0, peak_rate=4e-3, step_cost=2, wide_crops=False, optimiser="muon"),
 }
 
 
@@ -94,8 +98,10 @@ class TrainingConfig:
     """Of a plant pixel in the cross-entropy, where soil has 1. 0 takes what suits the network."""
     rendered_crop_weight: float = 2.0
     """A further factor for the crop on rendered frames, which are weedier than most fields."""
+    optimiser: Optimiser | None = None
+    """Muon moves the hidden convolutions and leaves the rest to Adam. None takes what suits the network."""
     peak_rate: float = 0.0
-    """Of Adam. 0 takes what suits the network."""
+    """0 takes what suits the network."""
     encoder_rate: float = 0.1
     """The share of the rate that a pretrained encoder gets."""
     fine_tuning_rate: float = 0.5
@@ -142,6 +148,7 @@ class TrainingConfig:
             steps=steps or self.steps or usual,
             plant_weight=self.plant_weight or self._needs.plant_weight,
             peak_rate=self.peak_rate or self._needs.peak_rate,
+            optimiser=self.optimiser or self._needs.optimiser,
         )
 
     def for_rendered(self, long_side: int) -> Self:
@@ -175,6 +182,7 @@ PRESETS = {
         frame_size=(512, 384),
         normalisation="fixed",
         loss="focal",
+        optimiser="adam",
         peak_rate=1e-3,
         decay="stepwise",
         clip=None,

@@ -30,6 +30,11 @@ def training_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def computing_in(device: torch.device, dtype: torch.dtype | None = None) -> torch.autocast:
+    """Within this context, layers run in `dtype`: by default the device's `training_dtype`."""
+    return torch.autocast(device.type, torch.bfloat16, (dtype or training_dtype(device)) == torch.bfloat16)
+
+
 def keep_freed_memory() -> None:
     """Stop glibc handing each step's activations back to the kernel, which must then clear them again."""
     if platform.libc_ver()[0] == "glibc":

@@ -29,7 +29,7 @@ from agrisim.recipe.yamlfile import is_file_name
 from agrisim.wording import counted
 
 # Raise this when a change to the trainer changes its results, so that stored runs are not reused.
-_TRAINER = 5
+_TRAINER = 6
 _WIDE_SPAN = 3  # From the finest tenth of the frames to the coarsest.
 
 

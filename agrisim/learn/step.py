@@ -1,5 +1,7 @@
 """One optimiser step."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -8,36 +10,59 @@ from agrisim.learn import losses
 from agrisim.learn.batches import Batch
 from agrisim.learn.config import TrainingConfig
 from agrisim.learn.devices import keep_freed_memory, training_dtype
+from agrisim.learn.muon import Muon
 from agrisim.learn.networks import Network, is_pretrained
 from agrisim.learn.stems import stem_loss
 
 # Bonnet splits its 60 frames over two GPUs. Two passes halve the memory, and batch norm sees as many.
 _MOST_PIXELS_AT_ONCE = 30 * 512 * 384
+_NARROW = 8  # Channels. The first and last layers have fewer, and Adam suits them better.
 
 
-def freeze_depthwise(net: Network, config: TrainingConfig) -> None:
-    """Of a pretrained encoder, unless the configuration trains them."""
-    pretrained = set(net.encoder_parameters() if is_pretrained(config.network) else ())
-    for module in net.modules():
-        if isinstance(module, nn.Conv2d) and module.groups > 1 and module.weight in pretrained:
-            module.requires_grad_(config.train_depthwise)
+class Descent:
+    """The optimisers of a network. It may freeze the depthwise kernels of a pretrained encoder."""
+
+    def __init__(self, net: Network, config: TrainingConfig, weight_decay: float = 0.0) -> None:
+        pretrained = set(net.encoder_parameters() if is_pretrained(config.network) else ())
+        convolutions = [module for module in net.modules() if isinstance(module, nn.Conv2d)]
+        for module in convolutions:
+            if module.groups > 1 and module.weight in pretrained:
+                module.requires_grad_(config.train_depthwise)
+        self._clip, self._learning = config.clip, [p for p in net.parameters() if p.requires_grad]
+        inner = [module.weight for module in convolutions if module is not net.head]
+        hidden = {w for w in inner if config.optimiser == "muon" and min(w.shape[:2]) >= _NARROW}
+
+        def groups(parameters: list[nn.Parameter]) -> list[dict[str, Any]]:
+            return [
+                {"params": [p for p in parameters if (p in pretrained) == inside], "share": share}
+                for inside, share in ((False, 1.0), (True, config.encoder_rate))
+            ]
+
+        others = groups([p for p in self._learning if p not in hidden])
+        self.optimisers = [
+            torch.optim.AdamW(others, weight_decay=weight_decay, fused=net.device.type != "mps"),
+            Muon(groups([p for p in self._learning if p in hidden])),
+        ]
+
+    def step(self, rate: float) -> None:
+        """Along the gradients, which are then cleared."""
+        if self._clip:
+            nn.utils.clip_grad_norm_(self._learning, self._clip)
+        for optimiser in self.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = rate * group["share"]
+            optimiser.step()
+            optimiser.zero_grad()
 
 
 class Stepper:
     def __init__(self, net: Network, config: TrainingConfig, class_weights: Tensor) -> None:
-        self.net, self._config = net, config
+        self.net = net
         self._device = net.device
         self._dtype = training_dtype(self._device)
         self._weights = class_weights.to(self._device)
         self._loss = {"dice": losses.cross_entropy_and_dice, "focal": losses.focal}[config.loss]
-        pretrained = set(net.encoder_parameters() if is_pretrained(config.network) else ())
-        freeze_depthwise(net, config)
-        self._parameters = [parameter for parameter in net.parameters() if parameter.requires_grad]
-        groups = [
-            {"params": [p for p in self._parameters if (p in pretrained) == inside], "share": share}
-            for inside, share in ((False, 1.0), (True, config.encoder_rate))
-        ]
-        self.optimiser = torch.optim.Adam(groups, fused=self._device.type != "mps")
+        self.descent = Descent(net, config)
         keep_freed_memory()
 
     def outputs(self, images: np.ndarray) -> tuple[Tensor, Tensor | None]:
@@ -59,10 +84,5 @@ class Stepper:
                 loss = loss + stem_loss(maps, self._tensor(batch.stems[part])) / parts
             loss.backward()
             total += loss.detach()
-        if self._config.clip:
-            nn.utils.clip_grad_norm_(self._parameters, self._config.clip, foreach=self._device.type != "mps")
-        for group in self.optimiser.param_groups:
-            group["lr"] = rate * group["share"]
-        self.optimiser.step()
-        self.optimiser.zero_grad()
+        self.descent.step(rate)
         return total

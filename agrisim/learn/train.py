@@ -84,7 +84,7 @@ class _Run:
         self.best: Tensors = {}
 
     def finish(self, checkpoint: Checkpoint, progress: Progress) -> Model:
-        if stored := checkpoint.restore([self.stepper.optimiser]):
+        if stored := checkpoint.restore(self.stepper.descent.optimisers):
             self.net.load_state_dict(stored[0]["net"])
             self.best = stored[0].get("best", {})
             self.record = self.model.training = Training(**stored[1])
@@ -106,7 +106,7 @@ class _Run:
             if checkpoint.due:
                 self._note_seen()
                 groups = {"net": self.net.state_dict(), "best": self.best}
-                checkpoint.save(groups, [self.stepper.optimiser], asdict(record))
+                checkpoint.save(groups, self.stepper.descent.optimisers, asdict(record))
             progress(record.steps, recent)
         if self.best:
             self.net.load_state_dict(self.best)

@@ -27,7 +27,7 @@ def test_the_fast_path_equals_the_plain_one(channels):
             parameter.data += torch.randn_like(parameter) / 4
     fast = place(copy.deepcopy(plain), "cpu")
     x = torch.randn(2, channels, 16, 24).double()
-    expected, logits = plain(x), fast.logits(x, x.dtype)
+    expected, logits = plain(x), fast.outputs(x, x.dtype)[0]
     torch.testing.assert_close(logits, expected)
     expected.sin().sum().backward()
     logits.sin().sum().backward()
@@ -42,7 +42,7 @@ def test_the_fast_path_holds_in_bfloat16():
         torch.cat(
             [g.flatten() for g in torch.autograd.grad(run().float().sin().mean(), list(net.parameters()))]
         )
-        for run in (lambda: net(x), lambda: net.logits(x, torch.bfloat16))
+        for run in (lambda: net(x), lambda: net.outputs(x, torch.bfloat16)[0])
     ]
     assert F.cosine_similarity(*gradients, dim=0) > 0.99
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
+from agrisim.learn.devices import computing_in
+
 
 class Network(nn.Module):
     """Maps N×channels×H×W normalised images to N×classes×H×W logits."""
@@ -36,8 +38,5 @@ class Network(nn.Module):
 
     def outputs(self, x: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor | None]:
         """`with_stems(x)`, computed in `dtype` by the quickest way there is."""
-        with torch.autocast(x.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
+        with computing_in(x.device, dtype):
             return self.with_stems(x)
-
-    def logits(self, x: Tensor, dtype: torch.dtype) -> Tensor:
-        return self.outputs(x, dtype)[0]

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from agrisim.learn.devices import computing_in
 from agrisim.learn.networks.base import Network
 from agrisim.learn.networks.norm import LANES, BatchNorm, pixel_rows
 from agrisim.learn.networks.unet import stem_head
@@ -99,7 +100,7 @@ class Bonnet(Network):
             return super().outputs(x, dtype)
         coarse = _trained(list(self.layers)[:-_FINE_LAYERS], x.to(dtype))
         logits = _head(self.head, _trained(list(self.layers)[-_FINE_LAYERS:], coarse))
-        with torch.autocast("cpu", torch.bfloat16, enabled=dtype == torch.bfloat16):
+        with computing_in(x.device, dtype):
             return logits, None if self.stem_head is None else self.stem_head(coarse)
 
 
