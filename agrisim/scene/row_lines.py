@@ -71,7 +71,7 @@ def _lines(planting: Planting, index: int, view: View) -> Iterator[_Line]:
     if not isinstance(planting, Row | EndlessRows) or planting.condition.gaps == 1:
         return
     label = planting.label if isinstance(planting, Row) else CROP
-    facts = {"planting": index, "number": 0, "headland": False}
+    facts: dict[str, Any] = {"planting": index, "number": 0, "headland": False}
     facts |= {"species": Path(planting.species[0]).stem, "class": CLASSES[label]}
     spacing = planting.condition.between_rows
     farthest = view.lens.fx * spacing / _LEAST_GAP

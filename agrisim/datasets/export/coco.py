@@ -43,7 +43,8 @@ class Coco(Format):
                     else seen
                 )
                 keypoint = stem_keypoint(plant["stem"], *source.manifest.size)
-                annotation = self._annotation(source, self.class_of(plant), mask) | {
+                annotation = self._annotation(source, self.class_of(plant), mask)
+                annotation |= {
                     "keypoints": keypoint,
                     "num_keypoints": int(keypoint[2] > 0),
                     "attributes": {key: plant[key] for key in ("uid", "species", "stage", "visible")},
