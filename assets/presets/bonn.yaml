@@ -34,22 +34,22 @@ soil:
   clods: [0.2, 0.9]
   lumps: [0.3, 0.9]
   mottle: [0.1, 0.45]
-  grain: [0.4, 1]
+  grain: [0.2, 0.9]
   crust: [0, 0.5]
   cracks: [0, 0.5]
   stones: {log_uniform: [80, 400]}
-  stone_size: [0.004, 0.01]
+  stone_size: [0.005, 0.014]
   chroma: [0.9, 1.3]
   gravel: [0, 0.03]
   gravel_brightness: [0.1, 0.3]
-  dry_tops: {choice: [0, [0, 0.25]]}
-  algae: [0, 0.3]
+  dry_tops: {choice: [0, [0.1, 0.5]], weights: [1, 3]}
+  algae: [0, 0.6]
   roots: [0, 8]
   stalks: [0, 2]
   litter: [0, 120]
-  litter_size: [0.003, 0.007]
+  litter_size: [0.003, 0.011]
   straw: {log_uniform: [100, 500]}
-  straw_size: [0.007, 0.018]
+  straw_size: [0.008, 0.022]
 light:
   elevation: [55, 85]
   azimuth: [0, 360]
