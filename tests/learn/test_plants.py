@@ -150,7 +150,7 @@ def test_an_onnx_file_and_the_example_doubt_a_tiny_crop_plant_too(weed_margin, e
     places = maps.stems[1:] * OFFSET_UNIT + np.indices((32, 32))[::-1] * 4 + 1.5
     stems, logits = np.vstack([expit(maps.stems[:1]), places]), np.pad(maps.margins, [(1, 0), (0, 0), (0, 0)])
     guess = guess_of({"label": np.uint8(logits.argmax(0)), "stems": stems, "logits": logits}, Classes())
-    example = runpy.run_path(Path(__file__).parents[2] / "examples/run_onnx.py")["find_stems"]
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples/run_onnx.py"))["find_stems"]
     assert guess.kind[by_place(guess)].tolist() == [1, 1, expected]
     assert [row[0] for row in sorted(example(stems, logits, SIDE), key=lambda row: row[1])] == [
         1,

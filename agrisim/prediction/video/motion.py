@@ -15,6 +15,7 @@ _CORNERS = 1200
 _STILL = 4.0  # A robot's parts shake this much.
 _TOLERANCE = 3.0  # Clods stand out of the ground's plane.
 _LEAST_MATCHES = 12
+_SMALL_PATCH = 0.15  # Of the frame's area.
 _CELLS = 8  # Along each side, to judge how much of the frame some corners cover.
 
 
@@ -103,13 +104,21 @@ def motion_between(one: Corners, other: Corners) -> Motion | None:
         return len(np.unique((points * _CELLS // one.size) @ [1, _CELLS]))
 
     # Leaves are nearer than the ground and pass faster, so they serve only where they hide it.
-    moving = fitted(~still & ~leaf) or fitted(~still)
+    moving = fitted(~still & ~leaf)
+    # A fit to one patch of soil may be far off in the rest of the frame.
+    spanned = _span(moving[1]) if moving else 0
+    if spanned < _SMALL_PATCH * np.prod(one.size) and (whole := fitted(~still)):
+        moving = whole if _span(whole[1]) >= 2 * spanned else moving
     # What stays in place is the robot, unless it is most of the frame or has plants on it.
     stands = cover(start[still]) > cover(one.points) / 2 or np.count_nonzero(still & leaf) >= _LEAST_MATCHES
     if moving and not (stands and cover(start[still]) > 4 * cover(moving[1])):
         return moving[0]
     standing = fitted(still) if stands else None
     return standing and standing[0]
+
+
+def _span(points: np.ndarray) -> float:
+    return cv2.contourArea(cv2.convexHull(points))
 
 
 def _fit(start: np.ndarray, end: np.ndarray, tolerance: float) -> tuple[Motion, np.ndarray] | None:

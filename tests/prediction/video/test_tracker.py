@@ -41,7 +41,7 @@ def assert_each_counted_once(strip, tops, **faults):
 )
 def test_the_plants_of_a_rendered_survey_are_counted_once(renderer, small, monkeypatch, preset, settings):
     monkeypatch.syspath_prepend(BENCHMARKS)
-    benchmark = runpy.run_path(BENCHMARKS / "tracking.py")
+    benchmark = runpy.run_path(str(BENCHMARKS / "tracking.py"))
     height = f"camera.height={10 if preset == 'uav' else 0.8}"
     recipe = small(*settings, height, "survey.frames=8", "crop.stage=14", preset=preset, size=(384, 288))
     frames = [renderer.render(recipe.scene(seed=3, index=index), ["rgb", "plant"]) for index in range(8)]
