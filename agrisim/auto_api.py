@@ -1,8 +1,8 @@
 """`agrisim.auto`. The command of that name calls it."""
 
 import os
+import re
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from agrisim.api import PathLike, Reporter
@@ -40,7 +40,7 @@ def auto(
         photos: A folder of photos, a video, a ROS bag or an orthomosaic.
         out: A new or empty folder for `model/`, `recipe.yaml`, `predictions/` and `report.html`.
         crop: Its name, such as "maize" or "sugar beet", or a species file. If None, the error suggests one.
-        bands: Such as "rgb,nir". By default RGB, or red and NIR where there is no RGB.
+        bands: Such as "rgb,nir". By default those that `topic` names, or else RGB, or else red and NIR.
         labels: Whether to use any labels that are in the folder.
         classes: What those labels' values mean, such as "0=soil,1=crop,2=weed".
         loose_labels: Drop tiny weeds and close gaps in the labels that agrisim makes, as people do.
@@ -61,7 +61,7 @@ def auto(
     from agrisim.datasets.read.dataset import find_images
     from agrisim.fit.geometry import Known
     from agrisim.learn.devices import choose_device
-    from agrisim.prediction.as_photos import as_photos
+    from agrisim.prediction.as_photos import passing_photos
     from agrisim.prediction.choose import builtin_bands, choose_model
     from agrisim.prediction.material import Material
 
@@ -71,10 +71,8 @@ def auto(
     check_folder(out, "auto")
     if out.resolve() in (given.resolve(), *given.resolve().parents):
         raise AgrisimError(f"{given} lies within {out}: give `out=` another folder")
-    with TemporaryDirectory(prefix="agrisim-") as scratch:
-        folder, recorded_mm = as_photos(
-            given, Path(scratch) / "photos", method.most_photos, topic, reporter.say
-        )
+    with passing_photos(given, method.most_photos, topic, reporter.say) as (folder, recorded_mm):
+        bands = bands or ",".join(re.findall(r"(\w+)\s*=", topic or "")) or None
         if name is None:
             choose_model("builtin", lambda wanted: find_images(folder, wanted), bands=bands, device=device)
         assert name  # Without one, `choose_model` refuses, and suggests one.

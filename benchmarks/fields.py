@@ -32,10 +32,10 @@ from agrisim.automatic.run import Outcome
 from agrisim.batch.job import generator_version
 from agrisim.cli.progress import step_progress
 from agrisim.datasets.codec import encode_png
+from agrisim.io.cache import digest
 from agrisim.learn.builtin import builtin as built_in
 from agrisim.learn.devices import choose_device
 from agrisim.learn.inputs import Inputs, resize
-from agrisim.learn.job import digest
 from agrisim.learn.model import weights_path
 from agrisim.learn.pictures import brightened, overlay, picture_of
 from agrisim.learn.plan import plan_training

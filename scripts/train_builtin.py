@@ -19,13 +19,13 @@ from torch import Tensor, nn
 import agrisim as ag
 from agrisim.cli.progress import step_progress
 from agrisim.datasets.read.sample import Sample
+from agrisim.io.cache import digest
 from agrisim.io.threads import map_in_threads
 from agrisim.learn import losses
 from agrisim.learn.augment import WorkingFrame, crop_example
 from agrisim.learn.builtin import WEIGHTS
 from agrisim.learn.devices import choose_device, computing_in, keep_freed_memory
 from agrisim.learn.inputs import Inputs, resize_label
-from agrisim.learn.job import digest
 from agrisim.learn.model import place
 from agrisim.learn.networks.convnext import ConvNeXt
 from agrisim.learn.networks.unet import UNet, false_colour

@@ -16,6 +16,7 @@ from agrisim.augment.write import write_augmented
 from agrisim.datasets.read import Dataset
 from agrisim.datasets.read.leaks import Fingerprints, fingerprint, refuse_shared_files
 from agrisim.errors import AgrisimError, suggest
+from agrisim.io.cache import digest
 from agrisim.learn.compare.arms import (
     Options,
     Plan,
@@ -26,7 +27,7 @@ from agrisim.learn.compare.arms import (
 )
 from agrisim.learn.compare.runner import Arm, Watch
 from agrisim.learn.inputs import Inputs, stack_bands
-from agrisim.learn.job import Feed, Job, digest
+from agrisim.learn.job import Feed, Job
 from agrisim.learn.plan import training_split
 
 TITLES = {

@@ -22,11 +22,10 @@ from agrisim.augment.steps import Losses, ShapeStepper, StyleStepper
 from agrisim.datasets.codec import encode_png
 from agrisim.datasets.read import Dataset
 from agrisim.errors import AgrisimError
-from agrisim.io.cache import file_digest
+from agrisim.io.cache import digest, file_digest
 from agrisim.io.output import atomic_file
 from agrisim.learn.compare.runner import Watch
 from agrisim.learn.devices import keep_freed_memory
-from agrisim.learn.job import digest
 from agrisim.learn.storage import Checkpoint, claim_out, claim_run
 from agrisim.wording import counted
 

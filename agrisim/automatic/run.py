@@ -17,11 +17,10 @@ from agrisim.automatic.review import REVIEW, Review, look_over, on_labels, resem
 from agrisim.automatic.stages import Stages, Tick
 from agrisim.automatic.trust import Signs, judge
 from agrisim.fit.fitting import RECIPE
-from agrisim.io.cache import file_digest
+from agrisim.io.cache import digest, file_digest
 from agrisim.io.output import claim_folder
 from agrisim.learn.builtin import builtin
 from agrisim.learn.devices import keep_freed_memory
-from agrisim.learn.job import digest
 from agrisim.learn.model import Model
 from agrisim.learn.photos import unlabelled_origin
 from agrisim.prediction import photos as predicting

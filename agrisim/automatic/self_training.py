@@ -9,9 +9,10 @@ import numpy as np
 
 from agrisim.datasets.read import Dataset
 from agrisim.frame import Frame
+from agrisim.io.cache import digest
 from agrisim.learn.config import TrainingConfig
 from agrisim.learn.inputs import FrameSource, Inputs
-from agrisim.learn.job import Feed, Job, digest, fine_tuning
+from agrisim.learn.job import Feed, Job, fine_tuning
 from agrisim.learn.model import Model
 from agrisim.learn.photos import unlabelled_origin
 from agrisim.origin import Origin

@@ -1,11 +1,9 @@
 """One fit, from a folder of photos to a folder with a recipe."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
@@ -28,7 +26,7 @@ from agrisim.fit.survey import Survey, survey
 from agrisim.fit.vegetation import find_plants, plant_index
 from agrisim.io.marker import Marker
 from agrisim.io.output import refuse_occupied, staged_folder
-from agrisim.prediction.as_photos import as_photos
+from agrisim.prediction.as_photos import passing_photos
 from agrisim.recipe import Recipe
 from agrisim.render.renderer import Renderer
 from agrisim.wording import counted
@@ -84,7 +82,7 @@ def fit(
     if cut_outs and begin["textures"]:
         raise AgrisimError("the starting recipe has textures of its own: leave them or `cut_outs=` out")
     taken: list[str] = []
-    with _photo_folder(photos, topic, taken.append) as (source, mm_per_pixel):
+    with passing_photos(photos, _TAKEN, topic, taken.append) as (source, mm_per_pixel):
         if cut_outs and source != photos:
             raise AgrisimError(f"cut-outs need labels, which {photos} cannot have: leave `cut_outs=` out")
         known = replace(known, mm_per_pixel=mm_per_pixel or known.mm_per_pixel)
@@ -109,19 +107,6 @@ def fit(
                 made = write_fit(renderer, found, known, begin, bands, origin, folder, effort, seed, progress)
                 _draw_comparison(renderer, made, found, folder / PICTURE)
     return replace(made, recipe=Recipe.load(out / RECIPE), notes=[*taken, *said, *made.notes])
-
-
-@contextmanager
-def _photo_folder(
-    path: Path, topic: str | None, say: Callable[[str], object]
-) -> Iterator[tuple[Path, float | None]]:
-    """As `as_photos`, in a passing folder. Errors name what the user gave, and not that."""
-    with TemporaryDirectory(prefix="agrisim-") as folder:
-        try:
-            yield as_photos(path, Path(folder), _TAKEN, topic, say)
-        except AgrisimError as error:
-            error.args = (str(error).replace(folder, str(path)),)
-            raise
 
 
 def _refuse_bare_soil(album: Album, photos: Path) -> None:

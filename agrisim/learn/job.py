@@ -1,7 +1,5 @@
 """Everything that decides a training run."""
 
-import hashlib
-import json
 import statistics
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -16,7 +14,7 @@ from agrisim.datasets.read import Dataset
 from agrisim.datasets.read.rendered import RenderedLabel
 from agrisim.datasets.read.sample import Sample
 from agrisim.errors import AgrisimError
-from agrisim.io.cache import file_digest
+from agrisim.io.cache import digest, file_digest
 from agrisim.learn.builtin import builtin
 from agrisim.learn.config import BUILTIN, TrainingConfig
 from agrisim.learn.inputs import FrameSource, Inputs, classes_of
@@ -199,10 +197,6 @@ def _has_plants(sample: Sample) -> bool:
     return isinstance(label, RenderedLabel) and bool(
         label.instance_file and label.meta and label.meta.is_file()
     )
-
-
-def digest(facts: list) -> str:
-    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
 
 
 def fine_tuning(config: TrainingConfig) -> TrainingConfig:

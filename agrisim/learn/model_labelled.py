@@ -4,7 +4,7 @@ from functools import cached_property
 
 from agrisim.datasets.read import Dataset
 from agrisim.frame import Frame
-from agrisim.learn.job import digest
+from agrisim.io.cache import digest
 from agrisim.learn.model import Model
 from agrisim.learn.photos import unlabelled_origin
 from agrisim.learn.plants import plants_of

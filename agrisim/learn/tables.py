@@ -53,7 +53,7 @@ def print_scores(scores: dict[str, Any]) -> None:
         print(f"Weeds hit: {_share(stems['weeds_hit'])}, within {stems['distance']:g} pixels of the stem")
         print(f"Crop plants struck: {_share(stems['crops_struck'])}")
     print("Weeds found: " + ", ".join(f"{size} {_share(n)}" for size, n in scores["weeds_found"].items()))
-    print(f"Crop plants called weed: {_share(scores['crops_called_weed'])}")
+    print(f"Patches of crop called weed: {_share(scores['crops_called_weed'])}")
     print(f"Plant IoU: {figure(scores['pooled']['iou']['plants'])} %, the mean of crop and weed")
     rows = [
         [f"{title}, {how.replace('_', ' ')}", *map(figure, scores[how][metric].values())]

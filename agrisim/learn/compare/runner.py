@@ -14,11 +14,12 @@ from filelock import FileLock, Timeout
 from agrisim.datasets.read import Dataset
 from agrisim.errors import AgrisimError
 from agrisim.frame import CLASSES
+from agrisim.io.cache import digest
 from agrisim.io.output import atomic_file
 from agrisim.learn.compare.baseline import Threshold
 from agrisim.learn.evaluate import Segmenter, evaluate
 from agrisim.learn.inputs import Inputs, resize, resize_label
-from agrisim.learn.job import Job, digest
+from agrisim.learn.job import Job
 from agrisim.learn.pictures import brightened, encode_jpeg, overlay, picture_of
 from agrisim.learn.train import Progress, train_stages
 from agrisim.origin import Origin
