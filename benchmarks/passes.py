@@ -21,7 +21,7 @@ from agrisim import Recipe, Renderer
 from agrisim.batch.hardware import usable_cores, worker_environment
 from agrisim.datasets.files import META
 from agrisim.datasets.writer import encode_frame
-from agrisim.render import annotate, cards, gpu, renderer, sensor
+from agrisim.render import annotate, cards, distant, gpu, ground_map, renderer, sensor
 
 
 class Stopwatch:
@@ -49,6 +49,11 @@ class Stopwatch:
 def attach_all(watch: Stopwatch) -> None:
     watch.attach(gpu.Gpu, "fill", lambda _, vertex, fragment, *__: f"GL: {Path(fragment).stem}", True)
     watch.attach(cards.Cards, "draw", lambda _, vertex, *__: f"GL: cards, {vertex}", True)
+    watch.attach(
+        distant.Distant, "draw_impostors", lambda _, vertex, fragment, *__: f"GL: {vertex}, {fragment}", True
+    )
+    watch.attach(distant.Distant, "load", "load impostors")
+    watch.attach(ground_map.GroundMap, "draw", "GL: ground mesh", True)
     watch.attach(gpu.Gpu, "read", "GL: read back", True)
     watch.attach(gpu.Gpu, "copy", "GL: copy", True)
     watch.attach(gpu.Gpu, "array", "bind")

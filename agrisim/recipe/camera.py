@@ -17,7 +17,7 @@ from agrisim.resources import ASSETS
 
 MIN_SIDE, MAX_SIDE = 16, 8192
 INSTANCE_LAYERS = ("plant", "leaf", "species")
-ID_LAYERS = ("label", *INSTANCE_LAYERS)
+ID_LAYERS = ("label", *INSTANCE_LAYERS, "amodal", "sky")
 GEOMETRY_LAYERS = (*ID_LAYERS, "depth", "normal")
 RESERVED_NAMES = ("rgb", "multispectral", "ndvi", "meta", "splits", "layers", *GEOMETRY_LAYERS)
 _WIDEST_PERSPECTIVE = 120  # degrees

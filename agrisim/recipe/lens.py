@@ -56,15 +56,17 @@ class Lens(NamedTuple):
 
     def rays(self, pixels: np.ndarray) -> np.ndarray:
         """In the camera's axes, of unit depth; a fisheye's are of unit length."""
-        import cv2  # slow to import, and recipes load without it
-
         seen = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
         if self.projection == "fisheye":
             (angles, radii, _), radius = _fisheye_curve(self.distortion), np.hypot(*seen.T) + 1e-12
             angle = np.interp(radius, radii, angles)
             return np.column_stack([seen * (np.sin(angle) / radius)[:, None], np.cos(angle)])
         if any(self.distortion):
-            seen = cv2.undistortPoints(pixels[:, None], self.matrix, np.array(self.distortion))[:, 0]
+            x, y = bent = seen.T
+            for _ in range(12):
+                radial, shift = self._bending(x, y)
+                x, y = (bent - shift) / radial
+            seen = np.column_stack([x, y])
         return np.column_stack([seen, np.ones(len(seen))])
 
     def pixels(self, points: np.ndarray, corner_radius: float) -> np.ndarray:
@@ -78,11 +80,18 @@ class Lens(NamedTuple):
             x, y = x / np.maximum(z, 1e-3), y / np.maximum(z, 1e-3)
             # Past the corners a lens polynomial means nothing, and may fold a point back into the image.
             beyond = np.maximum(np.sqrt(x * x + y * y) / corner_radius, 1)
-            x, y, (k1, k2, p1, p2, k3, k4, k5, k6) = x / beyond, y / beyond, self.distortion
-            r2 = x * x + y * y
-            radial = np.polyval([k3, k2, k1, 1], r2) / np.polyval([k6, k5, k4, 1], r2) + 2 * (p1 * y + p2 * x)
-            x, y = (x * radial + p2 * r2) * beyond, (y * radial + p1 * r2) * beyond
+            x, y = x / beyond, y / beyond
+            radial, shift = self._bending(x, y)
+            x, y = (np.array([x, y]) * radial + shift) * beyond
         return np.column_stack([x * self.fx + self.cx, y * self.fy + self.cy])
+
+    def _bending(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+        """The radial factor and the tangential shift, at these tangents."""
+        (k1, k2, p1, p2, k3, k4, k5, k6), r2 = self.distortion, x * x + y * y
+        if not any(self.distortion[1:]):
+            return 1 + k1 * r2, 0.0
+        radial = np.polyval([k3, k2, k1, 1], r2) / np.polyval([k6, k5, k4, 1], r2)
+        return radial, 2 * (p1 * y + p2 * x) * np.array([x, y]) + np.outer((p2, p1), r2)
 
 
 @functools.lru_cache(8)

@@ -43,7 +43,7 @@ class Recipe:
 
     def __init__(self, tree: dict[str, Any], fitted_to: Origin | None = None) -> None:
         self._tree, self._fitted_to = tree, fitted_to or Origin()
-        self._typical = _validate(tree)
+        self._typical, self._sees_horizon = _validate(tree)
 
     @staticmethod
     def presets() -> dict[str, str]:
@@ -132,7 +132,8 @@ class Recipe:
 
     @property
     def default_layers(self) -> tuple[str, ...]:
-        return self._typical.camera.default_layers
+        """With `sky`, if the camera can see the horizon."""
+        return (*self._typical.camera.default_layers, *["sky"] * self._sees_horizon)
 
     def check_layers(self, names: Iterable[str]) -> None:
         self._typical.camera.check_layers(names)
@@ -212,9 +213,10 @@ def _resolve(document: dict[str, Any], folder: Path) -> dict[str, Any]:
     return _merge(tree, files.anchored(changes, folder))
 
 
-def _validate(tree: dict[str, Any]) -> Settings:
-    """Check that every value the tree can draw is possible; returns one such draw."""
+def _validate(tree: dict[str, Any]) -> tuple[Settings, bool]:
+    """Check that every value the tree can draw is possible. Returns one draw, and if any sees the horizon."""
     from agrisim.scene.compose import check_workload
+    from agrisim.scene.view import View
 
     files.find_photos.cache_clear()  # a new recipe sees its texture folder as it is now
     bounds: dict[str, list[Any]] = {}
@@ -255,6 +257,6 @@ def _validate(tree: dict[str, Any]) -> Settings:
     densest["camera.tilt"] = max(high["camera.tilt"], -low["camera.tilt"])
     # Weeds that are sized by the crop are densest when it is small.
     densest["weeds.stage"] = densest["weeds.stage"] or 11
-    check_workload(settle(densest))
+    check_workload(widest := settle(densest))
     files.find_photos(typical.textures)
-    return typical
+    return typical, View(widest.camera).sees_horizon

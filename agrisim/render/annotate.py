@@ -1,6 +1,9 @@
 """Instance layers and per-plant metadata, all from one map of which card each pixel sees."""
 
 import functools
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +15,7 @@ from agrisim.recipe.flora import is_generated, load_species, species_ids
 from agrisim.recipe.yamlfile import is_file_name
 from agrisim.render.sensor import band_offset
 from agrisim.scene.field_facts import describe_field
-from agrisim.scene.layout import Layout, lasting_keys, stem_points
+from agrisim.scene.layout import Layout, lasting_ids
 from agrisim.scene.scene import Scene
 from agrisim.scene.view import View
 
@@ -23,34 +26,58 @@ class _Kind(NamedTuple):
     species: str
     species_id: int
     group: str = "broadleaf"
-    stage: float | None = None
+    has_stage: bool = False
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The garbage collector would double the time that it takes to list thousands of plants."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class InstanceAnnotations:
     """Ids, boxes and stem points of the plants in a frame."""
 
-    def __init__(self, scene: Scene, layout: Layout, label: np.ndarray, card_map: np.ndarray) -> None:
+    def __init__(self, scene: Scene, layout: Layout, card_map: np.ndarray) -> None:
         self._scene, self._layout, self._card_map = scene, layout, card_map
-        self._pixels = np.flatnonzero(label.ravel() != 0)
+        self._pixels = np.flatnonzero(card_map.ravel() > 0)
         self._cards = card_map.ravel()[self._pixels].astype(np.intp) - 1
-        self._owners = layout.cards["plant"][self._cards].astype(np.intp)
-        self._areas = np.bincount(self._owners, minlength=len(layout.plants))
-        self.seen = np.flatnonzero(self._areas)
+        # Impostors are numbered after the cards.
+        self._plant_of = np.r_[layout.cards["plant"], layout.far.start : layout.far.stop].astype(np.intp)
+        self._owners = self._plant_of[self._cards]
+        self.areas = np.bincount(self._owners, minlength=len(layout.plants))
+        self.seen = np.flatnonzero(self.areas)
+        """The plants that have pixels, in the order of their ids."""
         keys = layout.plants["key"][self.seen]
-        known = lasting_keys(scene) if scene.extent else np.sort(keys)
+        known, ids = lasting_ids(scene, layout) if scene.extent else (np.sort(keys), np.arange(len(keys)) + 1)
         self._ids = np.zeros(len(layout.plants), np.int64)
-        self._ids[self.seen] = np.searchsorted(known, keys) + 1
+        self._ids[self.seen] = ids[np.searchsorted(known, keys)]
         self._most_plants = len(known)
+        self.seen = self.seen[np.argsort(self._ids[self.seen])]
+
+    @property
+    def ids_by_number(self) -> np.ndarray:
+        """For each value of the card map; 0 for clutter and for plants that have no pixel."""
+        return np.r_[0, np.append(self._ids, 0)[self._plant_of]]
 
     def layer(self, name: str) -> np.ndarray:
         if name == "plant":
             return self._paint(self._ids[self._owners], _id_type(self._most_plants))
         if name == "leaf":
-            leaves = np.cumsum(~self._layout.cards["joined"])[self._cards]
+            leaves = np.cumsum(np.r_[~self._layout.cards["joined"], np.ones(len(self._layout.far), bool)])[
+                self._cards
+            ]
             numbers = np.cumsum(np.bincount(leaves, minlength=1) > 0)
             return self._paint(numbers[leaves], _id_type(numbers[-1]))
-        species = np.zeros(len(self._areas), np.uint8)
-        species[self.seen] = [kind.species_id for kind in self._kinds]
+        species = np.zeros(len(self.areas), np.uint8)
+        kinds, kind_of, _ = self._kinds
+        species[self.seen] = np.array([kind.species_id for kind in kinds])[kind_of]
         return self._paint(species[self._owners], np.uint8)
 
     def _paint(self, values: np.ndarray, dtype: type) -> np.ndarray:
@@ -58,73 +85,74 @@ class InstanceAnnotations:
         image.ravel()[self._pixels] = values
         return image
 
+    @_without_collection()
     def describe_plants(self, visible: np.ndarray) -> list[dict[str, Any]]:
         layout, (height, width) = self._layout, self._card_map.shape
-        plants = layout.plants[self.seen]
-        stems = stem_points(plants)
+        plants = layout.plants.take(self.seen)
+        stems = layout.stems[self.seen]
         pixels = layout.view.project(stems)
         column, row = np.floor(np.clip(pixels, -1, 1e6) + 0.5).astype(int).T
         inside = (column >= 0) & (column < width) & (row >= 0) & (row < height)
         front = self._card_map[row * inside, column * inside].astype(int)
         hidden = (
-            ~inside
-            | (front < 0)
-            | ((front > 0) & (layout.cards["plant"][np.maximum(front - 1, 0)] != self.seen))
+            ~inside | (front < 0) | ((front > 0) & (self._plant_of[np.maximum(front - 1, 0)] != self.seen))
         )
-        columns = {
-            "id": self._ids[self.seen].tolist(),
-            "uid": [f"{key:016x}" for key in plants["key"].tolist()],
-            **{name: [getattr(kind, name) for kind in self._kinds] for name in _Kind._fields},
-            "class": [CLASSES[label] for label in plants["label"].tolist()],
-            "box": self._boxes()[self.seen].tolist(),
-            "pixels": self._areas[self.seen].tolist(),
-            "visible": visible.round(3).tolist(),
-            "stem": _rows(
-                {
-                    "pixel": pixels.round(2).tolist(),
-                    "world": stems.round(5).tolist(),
-                    "hidden": hidden.tolist(),
-                }
-            ),
-        }
-        return sorted(_rows(columns), key=lambda plant: plant["id"])
+        kinds, kind_of, stages = self._kinds
+        uids = plants["key"].astype(">u8").tobytes().hex(" ", 8).split()
+        numbers = (
+            self._ids[self.seen],
+            kind_of,
+            stages,
+            plants["label"],
+            self._boxes()[self.seen],
+            self.areas[self.seen],
+        )
+        columns = (*numbers, visible.round(3), pixels.round(2), stems.round(5), hidden)
+        return [
+            {
+                "id": number,
+                "uid": uid,
+                "species": kinds[kind].species,
+                "species_id": kinds[kind].species_id,
+                "group": kinds[kind].group,
+                "stage": stage if kinds[kind].has_stage else None,
+                "class": CLASSES[label],
+                "box": box,
+                "pixels": area,
+                "visible": share,
+                "stem": {"pixel": pixel, "world": world, "hidden": covered},
+            }
+            for uid, number, kind, stage, label, box, area, share, pixel, world, covered in zip(
+                uids, *(column.tolist() for column in columns), strict=True
+            )
+        ]
 
     @functools.cached_property
-    def _kinds(self) -> list[_Kind]:
-        """Of each plant that is seen."""
-        names, plants = self._layout.species, self._layout.plants[self.seen]
+    def _kinds(self) -> tuple[list[_Kind], np.ndarray, np.ndarray]:
+        """The kinds of plant; and for each plant that is seen, which it is and its stage."""
+        names, plants = self._layout.species, self._layout.plants.take(self.seen)
         own = sorted(Path(name).stem for name in self._layout.stock if is_file_name(name))
         if len(own) > _GENERATED_ID - _FIRST_OWN_ID:
             raise AgrisimError(f"a scene can hold at most {_GENERATED_ID - _FIRST_OWN_ID} species files")
-        grown, stages = [], np.zeros(len(plants))
+        kinds, stages = [], np.zeros(len(plants))
         for place, name in enumerate(names):
             species, stem = load_species(name), Path(name).stem
             number = _GENERATED_ID if is_generated(name) else species_ids().get(name)
-            grown.append(_Kind(stem, number or _FIRST_OWN_ID + own.index(stem), species.group))
-            alike = plants["species"] == place
-            stages[alike] = species.stage_at(plants["age"][alike])
-        kinds = []
-        for (place, flat, mesh), stage in zip(
-            plants[["species", "flat", "mesh"]].tolist(), stages.tolist(), strict=True
-        ):
-            if mesh:
-                kinds.append(_Kind(self._scene.objects[mesh - 1].name, _MESH_ID))
-            else:
-                kinds.append(
-                    _Kind("weed_plane", _PLANE_ID) if flat else grown[place]._replace(stage=round(stage, 1))
-                )
-        return kinds
+            kinds.append(
+                _Kind(stem, number or _FIRST_OWN_ID + own.index(stem), species.group, has_stage=True)
+            )
+            if (alike := plants["species"] == place).any():
+                stages[alike] = species.stage_at(plants["age"][alike])
+        kinds += [_Kind("weed_plane", _PLANE_ID), *(_Kind(one.name, _MESH_ID) for one in self._scene.objects)]
+        grown = ~plants["flat"] & (plants["mesh"] == 0)
+        return kinds, np.where(grown, plants["species"], len(names) + plants["mesh"]), stages.round(1)
 
     def _boxes(self) -> np.ndarray:
-        low, high = np.full((2, len(self._areas)), 2**31), np.zeros((2, len(self._areas)), np.int64)
+        low, high = np.full((2, len(self.areas)), 2**31), np.zeros((2, len(self.areas)), np.int64)
         for axis, places in enumerate(np.divmod(self._pixels, self._card_map.shape[1])[::-1]):
             np.minimum.at(low[axis], self._owners, places)
             np.maximum.at(high[axis], self._owners, places)
         return np.vstack([low, high - low + 1]).T
-
-
-def _rows(columns: dict[str, list]) -> list[dict[str, Any]]:
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def _id_type(largest: int) -> type:

@@ -17,7 +17,7 @@ from agrisim.scene.layout import Layout
 from agrisim.scene.objects import MeshPart
 from agrisim.scene.spectra import BandOptics
 from agrisim.scene.textures.atlas import Atlas
-from agrisim.scene.textures.levels import level_places, with_levels
+from agrisim.scene.textures.levels import LEVELS, with_levels
 
 # From the finest, and the length in pixels from which a card gets each.
 _GRIDS = ((4, 14), (2, 7), (2, 3), (1, 2), (1, 1), (1, 6))
@@ -26,13 +26,14 @@ _THIN = 5  # pixels wide
 _FROM_PIXELS = (130, 48, 20, 9)
 # For each grid: its quads across and along, and where its rows start in a line of `atlas_widths`.
 _TRIMS = np.column_stack([_GRIDS, np.cumsum([0, *(rows + 1 for _, rows in _GRIDS[:-1])])])
+_SLANT = 1.25  # Cards seldom face the camera, so they take a smaller copy of the atlas sooner.
 _LOOKS_A_ROW = 1024  # as in card_surface.glsl
 _MARGIN = 0.004  # metres; a card that reaches the ground is lifted by less
 _SKELETON = ["origin", "yaw", "length", "breadth", "pitch", "arch", "twist", "fold", "sway", "ruffle"]
 _SKELETON += ["kink_at", "kink", "stretch", "sheath"]
 # Instance data: its format and its attributes' names.
 _SHAPE = (
-    "4f 4f 4f 4f 4f 4f 1f 3f/i",
+    "4f 4f 4f 4f 4f 4f 1f 1f/i",
     "root",
     "spine",
     "blade",
@@ -42,6 +43,7 @@ _SHAPE = (
     "sprite",
     "level",
 )
+_SEAT = ("4f 4f 2f/i", "ball", "seat", "tilt_and_sky")
 _CELL = ("3f 2f/i", "cell", "own_cards")
 
 
@@ -56,13 +58,22 @@ class Cards:
 
     def load(self, layout: Layout, textures: str | None) -> None:
         self._load_atlas(layout.stock, textures)
-        self.cards, self._photo_bands, sprites, rects = self.atlas.dress(layout.cards, layout.species)
-        cards, view = self.cards, layout.view
-        self.middles, self.radii = bounding_balls(cards)
-
-        pixels = cards["length"] / view.pixel_size(cards["origin"])
+        self.dress(layout.cards, layout.species, self)
+        view = layout.view
+        self.middles, self.radii = bounding_balls(self.cards)
+        # The ground lifts a leaf that would reach into it.
+        self.radii += layout.surface.deepest + np.hypot(*view.slope) * self.cards["length"]
         in_view = view.sees(self.middles, self.radii + _MARGIN, np.zeros(3))
-        is_mesh = cards["sheet"] == sheets.MESH
+        self.arrange(view.pixel_size(self.cards["origin"]), layout.parts, in_view)
+
+    def dress(self, cards: np.ndarray, species: tuple[str, ...], textures_from: "Cards") -> None:
+        self.atlas, self._atlas_textures = textures_from.atlas, textures_from._atlas_textures
+        self.cards, self._photo_bands, self._sprites, self._rects = self.atlas.dress(cards, species)
+
+    def arrange(self, pixel_size: np.ndarray, parts: tuple[MeshPart, ...], in_view: np.ndarray) -> None:
+        """Choose each card's grid and its copy of the atlas."""
+        cards, rects = self.cards, self._rects
+        pixels, is_mesh = cards["length"] / pixel_size, cards["sheet"] == sheets.MESH
         self.strips, self.meshes = in_view & ~is_mesh, in_view & is_mesh
         """Those that may show."""
         shape = np.searchsorted(np.negative(_FROM_PIXELS), -pixels)
@@ -71,19 +82,19 @@ class Cards:
         shape[np.isin(cards["sheet"], (sheets.STONE, sheets.LITTER, sheets.PLANE))] = QUAD
         self._shape = np.where(is_mesh, len(_GRIDS) + cards["pick"].astype(int), shape)
         rise = np.sin(cards["pitch"] - 0.3 * cards["arch"])
-        self.heights = cards["origin"][:, 2] + 0.6 * cards["length"] * rise
-        # Highest first, so that the depth test spares the work on what they hide.
-        self._order = np.argsort(-self.heights, kind="stable")
-        for gone in set(self._shapes[len(_GRIDS) :]) - set(layout.parts):
+        self.heights = cards["origin"][:, 2] - cards["floor"] + 0.6 * cards["length"] * rise
+        # Nearest first, so that the depth test spares the work on what they hide.
+        self._order = np.argsort(pixel_size / pixel_size.min(initial=1) - self.heights, kind="stable")
+        for gone in set(self._shapes[len(_GRIDS) :]) - set(parts):
             self._gpu.forget(gone)
-        self._shapes = (*_GRIDS, *layout.parts)
+        self._shapes = (*_GRIDS, *parts)
 
-        self._mirrored = np.sign(rects[:, 2])
         texels = np.abs(rects[:, 2:]) * self.atlas.mask.shape[::-1]
         finest = np.maximum(texels[:, 0] * cards["length"] / cards["breadth"], texels[:, 1]) / pixels
+        level = np.rint(np.log2(np.clip(_SLANT * finest, 1, 2**LEVELS)))
         details = (cards["roll"], np.arange(len(cards)), cards["label"], cards["meander"])
         skeleton = structured_to_unstructured(cards[_SKELETON])
-        self._store(_SHAPE, skeleton, rects, *details, sprites, level_places(finest))
+        self._store(_SHAPE, skeleton, rects, *details, self._sprites, level)
 
     def _load_atlas(self, species: tuple[str, ...], textures: str | None) -> None:
         key = (species, [*map(edit_stamp, species)], find_photos(textures))
@@ -111,16 +122,46 @@ class Cards:
         textured = np.ones(len(from_photo), bool)
         return np.where(from_photo, 0.25, reflectance), transmittance * ~from_photo, textured
 
-    def load_colours(self, optics: BandOptics, first_group: bool) -> None:
+    def load_colours(self, optics: BandOptics, first_group: bool, seen: np.ndarray | float = 0) -> None:
+        """`seen` is for sprites: each card's direction to the camera, and its share of the source."""
         reflectance, transmittance, textured = self.colours(optics, first_group)
         cards = self.cards
         kind = np.where(
             (cards["plant"] < 0) & (cards["sheet"] == sheets.MESH), -1, cards["label"].astype(int)
         )
-        details = (cards["gloss"], cards["crinkle"] * self._mirrored, textured, kind)
-        looks = np.zeros((len(cards) // _LOOKS_A_ROW + 1, 3 * _LOOKS_A_ROW, 4), np.float32)
-        looks.reshape(-1, 12)[: len(cards)] = np.column_stack([reflectance, transmittance, *details])
-        self._gpu.target("card_looks", looks.shape[1::-1], 4).write(looks)
+        details = (cards["gloss"], cards["crinkle"] * np.sign(self._rects[:, 2]), textured, kind)
+        looks = np.zeros((len(cards) // _LOOKS_A_ROW + 1, 4 * _LOOKS_A_ROW, 4), np.float32)
+        rows = looks.reshape(-1, 16)[: len(cards)]
+        rows[:, :12], rows[:, 12:] = np.column_stack([reflectance, transmittance, *details]), seen
+        self._looks = self._gpu.target(f"looks_{id(self)}", looks.shape[1::-1], 4)
+        self._looks.write(looks)
+
+    def load_seats(self, *columns: np.ndarray) -> None:
+        self._store(_SEAT, *columns)
+
+    def shade(
+        self,
+        card_map: str,
+        depth: str,
+        targets: list[moderngl.Texture],
+        materials: str,
+        defines: str,
+        further: bool,
+    ) -> None:
+        """The pixels that cards cover in the two maps so named. `further` bands follow the first four."""
+        gpu, defines = self._gpu, defines + "\n#define FURTHER_BANDS" * further
+        gpu.values |= {"card_map": gpu.values[card_map], "card_looks": self._looks, **self._atlas_textures}
+        gpu.fill(
+            "geometry/rays.vert",
+            "geometry/card.frag",
+            targets,
+            materials,
+            defines,
+            gpu.values[depth],
+            test=">",
+        )
+        gpu.start(targets, gpu.values[depth])
+        self.draw("mesh", "mesh", materials, defines, only=self.meshes)
 
     def load_cells(self, cells: np.ndarray, own_cards: np.ndarray) -> None:
         self._store(_CELL, cells, own_cards)
@@ -159,7 +200,7 @@ class Cards:
             self._gpu.values["trim"] = _TRIMS[min(slot, len(_GRIDS) - 1)]
             own = "\n#define MESH" + "\n#define OPAQUE" * shape.opaque if isinstance(shape, MeshPart) else ""
             program = self._gpu.program(vertex, fragment, materials, defines + own, **options)
-            forms = [_SHAPE, _CELL] if program.get("cell", None) else [_SHAPE]
+            forms = [_SHAPE, *(form for form in (_CELL, _SEAT) if program.get(form[1], None))]
             instances = [(self._upload(slot, form, chosen), *form) for form in forms]
             yield shape, chosen, self._gpu.array(program, shape, *instances)
 

@@ -1,8 +1,9 @@
 """One context's programs, shapes and targets, each made once, and the values that draws take by name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import cv2
 import moderngl
@@ -13,7 +14,10 @@ from agrisim.render.geometry import Shape, ShapeBuffers
 from agrisim.render.glsl import shader_source, with_flat_uniforms
 
 _NUMPY_TYPES = {"f1": np.uint8, "nu2": np.uint16, "f4": np.float32}
-_GL_DITHER = 0x0BD0
+_GL_DITHER, _GL_SRC1_COLOR = 0x0BD0, 0x88F9
+Blend = Literal["add", "least", "over"] | None
+"""With "over", a shader's second output says how much of each channel is kept."""
+_KEPT = {None: moderngl.ZERO, "add": moderngl.ONE, "least": moderngl.ONE, "over": _GL_SRC1_COLOR}
 
 
 @dataclass(slots=True)
@@ -41,6 +45,15 @@ class Gpu:
         self._geometries: dict[Shape, ShapeBuffers] = {}
         self._targets: dict[tuple, moderngl.Texture] = {}
         self._framebuffers: dict[tuple, moderngl.Framebuffer] = {}
+
+    @contextmanager
+    def compiling_for(self, defines: str) -> Iterator[None]:
+        """In place of the frame's own defines."""
+        usual, self.defines = self.defines, defines
+        try:
+            yield
+        finally:
+            self.defines = usual
 
     def program(
         self,
@@ -92,7 +105,8 @@ class Gpu:
         targets: Sequence[moderngl.Texture],
         depth: moderngl.Texture | None = None,
         test: str = "<=",
-        adding: bool = False,
+        blend: Blend = None,
+        box: tuple[int, int, int, int] | None = None,
     ) -> moderngl.Framebuffer:
         """Make these the targets of what is drawn next. A `depth` is written if the `test` is "<="."""
         if depth and not targets:
@@ -102,9 +116,11 @@ class Gpu:
         else:
             framebuffer = self._framebuffer(targets, depth)
         framebuffer.depth_mask = test == "<="
+        framebuffer.scissor = box or (0, 0, *framebuffer.size)
         framebuffer.use()
-        self.context.enable_only(moderngl.DEPTH_TEST * bool(depth) | moderngl.BLEND * adding)
-        self.context.depth_func, self.context.blend_func = test, (moderngl.ONE, moderngl.ONE)
+        self.context.enable_only(moderngl.DEPTH_TEST * bool(depth) | moderngl.BLEND * bool(blend))
+        self.context.depth_func, self.context.blend_func = test, (moderngl.ONE, _KEPT[blend])
+        self.context.blend_equation = moderngl.MIN if blend == "least" else moderngl.FUNC_ADD
         return framebuffer
 
     def _unwritten_beside(self, depth: moderngl.Texture) -> moderngl.Texture:
@@ -141,11 +157,12 @@ class Gpu:
         materials: str = "",
         defines: str = "",
         depth: moderngl.Texture | None = None,
-        adding: bool = False,
+        blend: Blend = None,
         test: str = "<",
+        box: tuple[int, int, int, int] | None = None,
     ) -> None:
         """Run a shader over every pixel, or over those that `depth` has empty ("<") or filled (">")."""
-        self.start(targets, depth, test, adding)
+        self.start(targets, depth, test, blend, box)
         self.array(self.program(vertex, fragment, materials, defines), self.screen_grid).render()
 
     def target(

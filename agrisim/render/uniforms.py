@@ -8,7 +8,11 @@ import numpy as np
 
 from agrisim.recipe.camera import Band, Camera
 from agrisim.recipe.settings import Light
-from agrisim.scene.layout import towards_light
+from agrisim.render.ground_map import is_mapped, mesh_range
+from agrisim.render.sky import is_hazy
+from agrisim.scene.detail import is_distant
+from agrisim.scene.layout import Layout, towards_light
+from agrisim.scene.scene import Scene
 from agrisim.scene.spectra import SURFACE_REFLECTANCE, BandOptics
 from agrisim.scene.view import View
 
@@ -48,6 +52,22 @@ def camera_values(view: View) -> dict[str, Any]:
         "corner_radius": view.corner_radius,
         "image_size": size,
     }
+
+
+def defines(scene: Scene, layout: Layout) -> str:
+    """What the frame's shaders are compiled for, so that a plain view pays for nothing else."""
+    view, surface = layout.view, layout.surface
+    features = {
+        view.lens.projection.upper(): True,
+        "OBLIQUE": view.oblique,
+        "DISTANT": is_distant(view),
+        "HAZE": is_hazy(view),
+        "TERRAIN": not surface.level,
+        "RIDGES": bool(surface.terrain.ridges or surface.terrain.beds),
+        "MAPPED": is_mapped(scene, layout),
+        "NEAR_GROUND": bool(mesh_range(scene, layout)),
+    }
+    return "\n".join(f"#define {name}" for name, used in features.items() if used)
 
 
 def screen_grid(view: View) -> tuple[int, int]:

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
+from agrisim.render.annotate import InstanceAnnotations
 from agrisim.render.cards import Cards
+from agrisim.render.distant import Distant
 from agrisim.render.gpu import Gpu
 from agrisim.scene.layout import Layout
 
@@ -13,8 +15,20 @@ _FINEST = 1  # of the cards' grids
 _SHEET_CELLS = 16  # cells a side drawn at once, unless there are many plants
 
 
-def visible_shares(gpu: Gpu, batch: Cards, layout: Layout, seen: np.ndarray) -> np.ndarray:
-    """For these plants, the share of their outline that is in the frame and under nothing else."""
+def visible_shares(
+    gpu: Gpu, batch: Cards, distant: Distant, layout: Layout, instances: InstanceAnnotations
+) -> np.ndarray:
+    """For each plant that is seen, the share of its outline that is in the frame and under nothing else."""
+    seen, shares = instances.seen, np.zeros(len(instances.seen))
+    far = (seen >= layout.far.start) & (seen < layout.far.stop)
+    expected = distant.expected_pixels[seen[far] - layout.far.start]
+    shares[far] = (instances.areas[seen[far]] / np.maximum(expected, 1)).clip(0.001, 1)
+    near = np.flatnonzero(~far)[np.argsort(seen[~far])]
+    shares[near] = _drawn_alone(gpu, batch, layout, seen[near])
+    return shares
+
+
+def _drawn_alone(gpu: Gpu, batch: Cards, layout: Layout, seen: np.ndarray) -> np.ndarray:
     if not len(seen):
         return np.zeros(0)
     view, owner = layout.view, batch.cards["plant"]

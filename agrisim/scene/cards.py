@@ -10,6 +10,7 @@ SHEETS_PER_SPECIES = 6  # as in `Species.organs`
 CARD = np.dtype(
     [
         ("origin", "f4", 3),
+        ("floor", "f4"),  # the height of the ground that it stands on
         # The skeleton, in metres and radians. See shaders/geometry/skeleton.glsl.
         *[
             (name, "f4")
@@ -78,6 +79,6 @@ def bounding_balls(cards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # No point of the midrib is further from its middle than half its length, however it arches.
     is_mesh = cards["sheet"] == MESH
     middle = midrib_at(cards, 0.5 * ~is_mesh)
-    middle[:, 2] = np.maximum(middle[:, 2], 0)
+    middle[:, 2] = np.maximum(middle[:, 2], cards["floor"])
     reach = np.where(is_mesh, 1, 0.5 + np.abs(cards["sway"]) + np.abs(cards["meander"]))
     return middle, 1.15 * np.hypot(cards["length"] * reach, cards["breadth"] / 2)

@@ -8,12 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from agrisim.recipe.settings import Soil
-from agrisim.scene.cards import COMMON_SHEETS, direction, make_cards
+from agrisim.scene.cards import COMMON_SHEETS, concatenate, direction, make_cards
+from agrisim.scene.detail import COARSE
 from agrisim.scene.keyed_random import KeyedRandom, key_of
 from agrisim.scene.plantings import scatter
+from agrisim.scene.terrain import Surface
 from agrisim.scene.textures import clutter_painter as paint
-from agrisim.scene.view import Bounds
+from agrisim.scene.view import View
 
+_FAR_PIXELS = 2.5  # In the distance, shorter pieces would only flicker.
+_DENSEST = 0.1  # pieces a pixel, from the air
+_MOST_FAR = 1500  # pieces of a kind in a megapixel of an oblique view
 _MULCH_PIECE = 0.0006  # m² that one covers on average
 
 
@@ -86,15 +91,31 @@ def _kinds(soil: Soil) -> dict[str, _Kind]:
     }
 
 
-def _worth_drawing(soil: Soil, metres_per_pixel: float) -> dict[str, _Kind]:
-    """Without the kinds that are mostly smaller than a pixel."""
-    kinds = _kinds(soil).items()
-    return {name: kind for name, kind in kinds if kind.per_m2 and kind.length >= 0.75 * metres_per_pixel}
+def _worth_drawing(soil: Soil, view: View) -> dict[str, tuple[_Kind, float]]:
+    """Each kind that shows, with the distance from the camera at which it ends."""
+    shown = {}
+    for name, kind in _kinds(soil).items():
+        if not kind.per_m2:
+            continue
+        if view.oblique:
+            distance = kind.length * view.lens.fx / _FAR_PIXELS
+            most = _MOST_FAR * max(math.prod(view.size) / 2**20, 0.25) * (1 + 3 * (name == "mulch"))
+            while distance > 1.5 * view.height and kind.per_m2 * view.area_within(distance) > most:
+                distance *= 0.85
+            if distance > view.height:
+                shown[name] = kind, distance
+        elif view.finest > 2 * COARSE:
+            if kind.length >= _FAR_PIXELS * view.finest and kind.per_m2 * view.finest**2 < _DENSEST:
+                shown[name] = kind, math.inf
+        elif kind.length >= 0.75 * view.metres_per_pixel:
+            shown[name] = kind, math.inf
+    return shown
 
 
-def pieces_per_m2(soil: Soil, metres_per_pixel: float) -> float:
+def count(soil: Soil, view: View) -> float:
     """How many pieces `strew` lays on average."""
-    return sum(kind.per_m2 for kind in _worth_drawing(soil, metres_per_pixel).values())
+    kinds = _worth_drawing(soil, view).values()
+    return sum(kind.per_m2 * view.bounds_within(distance).area for kind, distance in kinds)
 
 
 def cleared(soil: Soil) -> Soil:
@@ -102,10 +123,11 @@ def cleared(soil: Soil) -> Soil:
     return soil.replace(**dict.fromkeys(_kinds(soil), 0))
 
 
-def strew(key: int, soil: Soil, bounds: Bounds, metres_per_pixel: float) -> np.ndarray:
-    """The cards of all the clutter that reaches into `bounds`. The same key gives the same field."""
+def strew(key: int, soil: Soil, view: View, surface: Surface) -> np.ndarray:
+    """The cards of the clutter in view. The same key gives the same field."""
     pieces = [make_cards(0)]
-    for name, kind in _worth_drawing(soil, metres_per_pixel).items():
+    for name, (kind, distance) in _worth_drawing(soil, view).items():
+        bounds = view.bounds_within(distance).grown(surface.deepest)
         longest = min((12 if kind.giants else 5) * kind.length, 0.6)
         keys, x, y = scatter(key_of(key, name), bounds.grown(0.75 * longest), kind.per_m2, kind.patchiness)
         rng = KeyedRandom(keys, "clutter")
@@ -123,5 +145,21 @@ def strew(key: int, soil: Soil, bounds: Bounds, metres_per_pixel: float) -> np.n
             pick=rng.uniform(*picks),
         )
         kind.shape(cards, rng, random.Random(key_of(key, name, "look")), soil)
+        if not surface.level:
+            _lay_on(cards, surface)
+        if view.oblique:  # They thin out, so that no line shows where they end.
+            cards = cards.compress(view.distance(cards["origin"]) < distance * rng.uniform(0.6, 1))
         pieces.append(cards)
-    return np.concatenate(pieces)
+    cards = concatenate(pieces)
+    pixel = view.pixel_size(cards["origin"]) if view.oblique else view.metres_per_pixel
+    return cards.compress(
+        view.sees(cards["origin"], cards["length"], np.zeros(3)) & (cards["length"] > pixel)
+    )
+
+
+def _lay_on(cards: np.ndarray, surface: Surface) -> None:
+    start = cards["origin"][:, :2].astype(float)
+    along = direction(cards["yaw"])[:, :2] * cards["length"][:, None]
+    cards["floor"] = surface.height(*start.T)
+    cards["origin"][:, 2] += cards["floor"]
+    cards["pitch"] += np.arctan((surface.height(*(start + along).T) - cards["floor"]) / cards["length"])

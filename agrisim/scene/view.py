@@ -13,7 +13,7 @@ from agrisim.recipe.camera import Camera
 NEARBY = 6.0
 """Camera heights. The footprint ends there, though the view may go on to the horizon."""
 _FLAT_TILT, _FLAT_CORNER = 30, 66  # degrees from straight down, of the axis and of any ray in a plain view
-_SAMPLES = 17  # rays a side
+_SAMPLES = 13, 49  # rays across and down the image
 
 
 class Bounds(NamedTuple):
@@ -100,19 +100,23 @@ class View:
         """Where these pixels' rays meet the ground, or pass `radius` metres from the camera's foot."""
         return self._landing(*self._in_world(self.lens.rays(pixels)), radius)
 
-    def pixel_grid(self, side: int) -> np.ndarray:
+    def pixel_grid(self, columns: int, rows: int) -> np.ndarray:
         """From corner to corner, row by row."""
-        return np.dstack(np.meshgrid(*[np.linspace(0, 1, side)] * 2)).reshape(-1, 2) * self.size - 0.5
+        return (
+            np.dstack(np.meshgrid(np.linspace(0, 1, columns), np.linspace(0, 1, rows))).reshape(-1, 2)
+            * self.size
+            - 0.5
+        )
 
     @functools.cached_property
     def _samples(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._in_world(self.lens.rays(self.pixel_grid(_SAMPLES)))
+        return self._in_world(self.lens.rays(self.pixel_grid(*_SAMPLES)))
 
     @functools.cached_property
     def descents(self) -> np.ndarray:
         """For a grid of rays over the image, about the sine of the angle at which each meets the ground."""
         rays = self._samples[1]
-        return (self._drops(rays) / _lengths(rays)).reshape(_SAMPLES, _SAMPLES)
+        return (self._drops(rays) / _lengths(rays)).reshape(_SAMPLES[::-1])
 
     @property
     def sees_horizon(self) -> bool:
@@ -125,8 +129,8 @@ class View:
         return self.fisheye or abs(self.tilt) > _FLAT_TILT or bool(self.descents.min() < steepest)
 
     def ground_within(self, distance: float) -> np.ndarray:
-        """Points around the ground in view that lies within this distance of the camera."""
-        if not self.oblique:
+        """Points around the ground in view that lies within this distance, or else its footprint."""
+        if not self.oblique or math.isinf(distance):
             return self.footprint
         return self._landing(*self._samples, math.sqrt(max(distance**2 - self.height**2, 1e-4)))
 

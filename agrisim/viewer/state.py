@@ -18,7 +18,7 @@ from agrisim.origin import Origin
 from agrisim.recipe import Recipe
 from agrisim.scene.scene import Scene
 
-_LEAST_HEIGHT, _MOST_HEIGHT, _MOST_TILT, _FIELD_EDGE = 0.1, 200.0, 70.0, 1000.0
+_LEAST_HEIGHT, _MOST_HEIGHT, _MOST_TILT, _FIELD_EDGE = 0.1, 200.0, 85.0, 1000.0
 
 
 class ViewerState:
@@ -52,6 +52,7 @@ class ViewerState:
     def orbit(self, heading: float = 0, tilt: float = 0, zoom: float = 1) -> None:
         """About the point of ground in the middle of the view."""
         camera = self.scene.camera
+        camera = camera.replace(tilt=float(np.clip(camera.tilt, -_MOST_TILT, _MOST_TILT)))
         focus = np.array([camera.x, camera.y]) + self._ahead(camera.heading) * self._reach(
             camera.height, camera.tilt
         )

@@ -14,11 +14,12 @@ float source_on_ground(vec3 world) {
 #endif
 }
 
-float source_past_plants(vec3 world) {
+float source_past_plants(vec3 world, vec3 face) {
 #ifdef SHADOWS
-    vec3 at = shadow_coordinates(world);
+    float spread = spread_at((shadow_space * vec4(world, 1.0)).xy), bias = shadow_bias * spread * sqrt(spread);
+    vec3 at = shadow_coordinates(world + face * (dot(face, to_source) < 0.0 ? -bias : bias));
     vec4 blockers = textureLod(shadow_map, at.xy, 0.0);
-    float level = level_of(at.z + shadow_space[2].z * shadow_bias) + 0.006;
+    float level = level_of(at.z + shadow_space[2].z * bias) + 0.006;
     // Exact if each blocker lies either at this level or at the highest, but for a margin against rounding.
     float above = (blockers.y - level * blockers.x) / max(0.9 * (blockers.z - level) - 0.008, 0.012);
     return 1.0 - shadow_strength * clamp(above, blockers.w, 1.0);

@@ -14,5 +14,15 @@ void main() {
     vec3 across = side * c.z + up * s.z, face = up * c.z - side * s.z;
     // The crinkle is negative if the sprite is mirrored.
     vec3 bump = slope.x * across + slope.y * (look_of(card.number, 2).y < 0.0 ? -along : along);
-    shade_card(card.number, point_along(ray, card.depth), face, bump, level * level, card.sky);
+#ifdef SPRITES
+    vec4 seen = look_of(card.number, 3);  // the direction to the camera, and the source's share
+    Surface surface = card_surface(card.number, vec3(0.0), seen.xyz, face, bump, level * level, card.sky);
+    surface.depth = card.depth;
+    surface.source = seen.w;
+    surface.leak += 0.25 * leaf_transmittance * (1.0 - seen.w);
+#else
+    vec3 position = point_along(ray, card.depth);
+    Surface surface = card_surface(card.number, position, towards_camera(position), face, bump, level * level, card.sky);
+#endif
+    apply_materials(surface);
 }

@@ -13,7 +13,7 @@ void main() {
     normal = turned(vertex_normal);
     uv = joint.uv;
     tint = vertex_tint;
-    sky = sky_past_plants(position);
+    sky = sky_past_plants(position.xy, joint.height);
     number = details.y;
     gl_Position = project(position);
 }

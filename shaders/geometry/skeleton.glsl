@@ -1,4 +1,5 @@
 // Bends a flat strip along its midrib. Every card is an instance of one of a few grids.
+#include "common/terrain.glsl"
 in vec4 root;     // position, yaw
 in vec4 spine;    // length, breadth, pitch at the base, arch
 in vec4 blade;    // twist, fold, sway, ruffle
@@ -8,6 +9,7 @@ in vec4 details;  // roll, number, label, meander
 
 struct Joint {
     vec3 position;
+    float height;  // over the ground
     vec2 uv;
     vec3 angles;  // yaw, pitch and bank of the surface
 };
@@ -23,8 +25,9 @@ vec3 turned(vec3 own) {
 
 Joint joint_here() {
     vec3 position = root.xyz + spine.x * turned(vertex);
-    position.z = max(position.z, 0.0);
-    return Joint(position, vertex_uv, vec3(0.0));
+    float ground = terrain_height(position.xy);
+    position.z = max(position.z, ground);
+    return Joint(position, position.z - ground, vertex_uv, vec3(0.0));
 }
 #else
 in vec2 grid;       // across from -1 to 1, along from 0 to 1
@@ -61,9 +64,10 @@ Joint bend(vec2 at) {
 
     vec3 position = root.xyz + spine.x * midrib + 0.5 * spine.y * (at.x * across + ruffle * face);
     // Leaves that reach the ground lie on it, over the straw.
-    position.z = max(position.z, 0.0025 * min(details.z, 1.0) + 0.001 * t * fract(9.0 * root.w));
+    float ground = terrain_height(position.xy);
+    position.z = max(position.z, ground + 0.0025 * min(details.z, 1.0) + 0.001 * t * fract(9.0 * root.w));
     vec2 uv = rect.xy + rect.zw * vec2(0.5 + 0.5 * at.x, at.y);
-    return Joint(position, uv, vec3(root.w - 1.8 * blade.z * t, pitch, bank));
+    return Joint(position, position.z - ground, uv, vec3(root.w - 1.8 * blade.z * t, pitch, bank));
 }
 
 // Half of a leaf's sprite is clear, so the strip is cut back to near its outline.

@@ -3,6 +3,7 @@
 // Pallor says how far a clod has dried. Its top level, 1, marks a grain of gravel.
 const ivec4 FINISH_PLACES = ivec4(12, 7, 4, 0), FINISH_MASKS = ivec4(31, 31, 7, 15);
 const float DRIEST = 14.0 / 15.0;
+uniform float clods;
 
 // The height is from -1 to 1, and the finish from 0 to 1.
 int pack_soil(float height, vec4 finish) {

@@ -1,5 +1,7 @@
 // Light that leaves the surface, in four bands. Level white ground gives the exposure.
+#include "common/camera.glsl"
 #include "common/ground_maps.glsl"
+#include "common/haze.glsl"
 uniform vec4 source_light, fill_light, soil_reflectance, exposure;
 uniform vec2 fill_lean;  // the fill is brighter on one side, so relief shows in the shade too
 
@@ -28,6 +30,9 @@ vec4 material(Surface s) {
     float mirror = (0.03 + 0.15 * grazing * grazing * grazing) * min(s.normal.z * s.normal.z * 2.0, 1.0);
     mirror *= (1.0 + 1.4 * lean) * (1.0 + 1.4 * lean);
     light += min(s.gloss * 3.0, 1.0 + 0.5 * s.gloss) * (0.042 * lobe * source + 0.6 * mirror * fill);
+#endif
+#ifdef HAZE
+    light = mix(light, haze_light, haze_over(distance(s.position, camera_position)));
 #endif
     return light * exposure;
 }

@@ -72,7 +72,10 @@ def test_alias_bombs(capped, tmp_path, option, content, named):
 @pytest.mark.parametrize(
     ("assignments", "named"),
     [
-        ("weeds.per_m2=3000 camera.height=200", "the limit is 1,000,000"),
+        (
+            "weeds.per_m2=3000 camera.height=3.9 camera.fov=100 camera.distortion=0 camera.tilt=0",
+            "the limit is 1,000,000",
+        ),
         ("weeds.per_m2=3000 survey.pattern=drone survey.frames=2000 survey.lanes=100", "the limit is"),
         ("weeds.per_m2=3000 camera.height=3 camera.tilt=0 weeds.stage=9 weeds.old=1", "the limit is"),
         (

@@ -10,6 +10,7 @@ from agrisim.frame import CLASSES
 from agrisim.recipe.flora import shipped_species
 from agrisim.recipe.settings import Settings
 from agrisim.resources import ASSETS
+from agrisim.scene.layout import lay_out
 
 LIMITS = {
     f"{section}.{key}": (field.metadata[0].ge, field.metadata[1].le, field.annotation is int)
@@ -18,7 +19,7 @@ LIMITS = {
     if len(field.metadata) == 2 and not key.startswith("image_")
 }
 # Beyond these a frame is valid but slow.
-QUICK = {"camera.height": 2, "camera.tilt": 40, "weeds.per_m2": 60, "weeds.size": 1.5, "survey.frames": 6}
+QUICK = {"camera.height": 2, "weeds.per_m2": 60, "weeds.size": 1.5, "survey.frames": 6}
 SEEDED = {"derandomize": True, "deadline": None, "database": None}
 
 
@@ -58,8 +59,11 @@ def test_a_valid_recipe_renders_with_consistent_labels(preset, changes, index, s
         return
     scene = recipe.scene(3, index)
     frame = renderer.render(scene, ["label", "plant", "leaf", "species", "depth"])
-    plants = frame.label > 0
-    for instances in (frame.plant, frame.leaf, frame.species):
+    plants = frame.plant > 0
+    assert frame.label[plants].all()
+    if not lay_out(scene).detail.impostor_pixels:  # Specks and the canopy layer have no ids.
+        np.testing.assert_array_equal(frame.label > 0, plants)
+    for instances in (frame.leaf, frame.species):
         np.testing.assert_array_equal(instances > 0, plants)
     assert np.isfinite(frame.depth).all()
     assert [plant["id"] for plant in frame.meta["plants"]] == np.unique(frame.plant[plants]).tolist()

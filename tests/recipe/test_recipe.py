@@ -106,7 +106,7 @@ def test_listing_weed_species_means_those_alone():
         ("camera.model=sequioa", "did you mean 'sequoia'?"),
         ("camera.image_width=100000", "camera.image_width"),
         ("camera.image_width=[100, 200]", "takes one value"),
-        ("camera.height=150", "camera.height"),
+        ("camera.height=250", "camera.height"),
         ("camera.distortion=-0.5", "folds the image"),
         ("camera.bands={label: {centre: 700, width: 10}}", "cannot name a band"),
         ("camera.bands.x.centre=[700, 800]", "takes one value"),

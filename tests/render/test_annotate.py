@@ -23,14 +23,14 @@ def world_points(frame):
     "settings",
     [
         ("camera.distortion=-0.25", "camera.tilt=25"),
-        ("camera.height=5", "camera.tilt=0", "weeds.per_m2=250", "weeds.stage=14", "weeds.planes=0.2"),
+        ("camera.height=3.9", "camera.tilt=0", "weeds.per_m2=250", "weeds.stage=14", "weeds.planes=0.2"),
     ],
 )
 def test_every_layer_agrees_with_the_label(settings, small, renderer):
     plain = [f"{stand}={{wax: 0, dust: 0, chlorophyll: 1}}" for stand in ("crop", "weeds")]
     frame = renderer.render(small(*plain, *settings, size=(512, 512)).scene(0, 3), LAYERS)
     plants, on_plants = frame.meta["plants"], frame.label != SOIL
-    assert len(plants) > (2000 if "camera.height=5" in settings else 20)
+    assert len(plants) > (2000 if "camera.height=3.9" in settings else 20)
     assert json.loads(json.dumps(frame.meta, allow_nan=False)) == frame.meta
     assert [plant["id"] for plant in plants] == np.unique(frame.plant)[1:].tolist()
     classes = np.array([SOIL, *(CLASSES.index(plant["class"]) for plant in plants)])

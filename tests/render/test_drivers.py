@@ -1,5 +1,6 @@
 """What OpenGL leaves to the driver must not change a frame. Each test stands in for a less forgiving one."""
 
+import dataclasses
 import os
 import re
 import shutil
@@ -108,10 +109,13 @@ def test_shaders_are_valid_and_no_linker_need_drop_what_is_unused(rewritten, sce
         monkeypatch.setattr(gpu, "with_flat_uniforms", lambda *sources: sources)
     trimesh.creation.icosphere(1, 0.02).export(tmp_path / "ball.ply")
     scene.add_mesh(tmp_path / "ball.ply", (scene.camera.x, scene.camera.y), "soil")
+    far = dataclasses.replace(scene, camera=scene.camera.replace(tilt=80), terrain=ag.Terrain(ridges=0.1))
     for draw in (
         lambda fresh: fresh.render(scene, ["label"]),
         lambda fresh: fresh.render(scene, LAYERS),
         lambda fresh: fresh.meshes(scene),
+        lambda fresh: fresh.render(far, ["label"]),
+        lambda fresh: fresh.render(far, [*LAYERS, "sky", "amodal"]),
     ):
         with ag.Renderer() as fresh:
             draw(fresh)

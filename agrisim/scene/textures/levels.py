@@ -1,25 +1,18 @@
-"""An atlas and its smaller copies in one image. llvmpipe reads that much faster than a mipmap."""
+"""An image and its smaller copies in one. llvmpipe reads that much faster than a mipmap."""
 
 import cv2
 import numpy as np
 
-LEVELS = 3  # below the atlas itself
-# Where each copy starts, and its size, as shares of the atlas.
-_PLACES = np.array([(0, 0, 1), *((1, 1 - 2 ** (1 - level), 2**-level) for level in range(1, LEVELS + 1))])
-_SLANT = 1.25  # Cards seldom face the camera.
+LEVELS = 3
+"""Of the atlas."""
 
 
-def with_levels(atlas: np.ndarray) -> np.ndarray:
-    """Half as wide again. The atlas's sides must be multiples of 2**LEVELS."""
-    height, width = atlas.shape[:2]
-    image = cv2.copyMakeBorder(atlas, 0, 0, 0, width // 2, cv2.BORDER_CONSTANT, value=(128,) * 4)
-    for level in range(1, LEVELS + 1):
-        atlas = cv2.resize(atlas, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        top = height - 2 * len(atlas)
-        image[top : top + len(atlas), width : width + (width >> level)] = atlas
-    return image
-
-
-def level_places(texels_per_pixel: np.ndarray) -> np.ndarray:
-    """The corner and scale of the copy to read."""
-    return _PLACES[np.rint(np.log2(np.clip(_SLANT * texels_per_pixel, 1, 2**LEVELS))).astype(int)]
+def with_levels(image: np.ndarray, levels: int = LEVELS, blank: float = 128) -> np.ndarray:
+    """Half as wide again, as shaders/common/levels.glsl reads it. Its sides must halve `levels` times."""
+    height, width = image.shape[:2]
+    whole = cv2.copyMakeBorder(image, 0, 0, 0, width // 2, cv2.BORDER_CONSTANT, value=(blank,) * 4)
+    for _ in range(levels):
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        top = height - 2 * len(image)
+        whole[top : top + len(image), width : width + image.shape[1]] = image
+    return whole

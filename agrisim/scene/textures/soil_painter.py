@@ -50,6 +50,17 @@ def paint_tile(name: str) -> np.ndarray:
     return np.clip(maps * 255 + 0.5, 0, 255).astype(np.uint8)
 
 
+def paint_mottle() -> np.ndarray:
+    """In place of the grain, for soil so far away that no clod shows."""
+    rng, shape = np.random.default_rng(0), (TILES["grain"].side,) * 2
+    height, tone = (
+        sum(size**power * blotches(rng, shape, size) for size in (1.5, 4, 11)) for power in (0.4, -0.2)
+    )
+    return (
+        np.dstack([0.08 + 0.015 * height, 0.85 + 0.03 * height, 0.5 + 0.13 * tone]).clip(0, 1) * 255
+    ).astype(np.uint8)
+
+
 def _drop(
     rng: np.random.Generator,
     height: np.ndarray,
