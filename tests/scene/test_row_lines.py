@@ -35,7 +35,9 @@ def distances(points, line):
 
 @pytest.mark.parametrize("name", CAMERAS)
 def test_every_near_stem_lies_on_its_rows_line(renderer, name):
-    meta = renderer.render(scene_of(CAMERAS[name]), "label").meta
+    meta = renderer.render(
+        scene_of(CAMERAS[name], terrain={"slope": 6, "uphill": 40, "ridges": 0.15}), "label"
+    ).meta
     lines = {row["number"]: np.array(row["pixel"]) for row in meta["rows"]}
     stems = np.array([[*plant["stem"]["pixel"], *plant["stem"]["world"]] for plant in meta["plants"]])
     stems = stems[(abs(stems[:, :2] - (159.5, 119.5)) < (150, 110)).all(1) & (abs(stems[:, 2]) < 3)]
@@ -49,7 +51,7 @@ def test_the_pixels_are_opencvs_and_a_line_runs_from_edge_to_edge():
     scene = scene_of(CAMERAS["down"], terrain={"slope": 10, "uphill": 0})
     view = view_of(scene)
     rows = describe_field(scene, view)["rows"]
-    in_view = view.ground_at(view.pixel_grid(9), 100)[:, 0]
+    in_view = view.ground_at(view.pixel_grid(9, 9), 100)[:, 0]
     assert [row["number"] for row in rows] == [
         n for n in range(-9, 9) if in_view.min() < n / 2 < in_view.max()
     ]
