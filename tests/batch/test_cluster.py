@@ -90,9 +90,9 @@ def own_recipe(tmp_path):
 def test_workers_without_the_files_or_the_folder_give_the_same_frames_though_one_is_killed(
     dask, own_recipe, tmp_path, contents, wait_until
 ):
-    render_dataset(Recipe.load(own_recipe), tmp_path / "alone", 80, workers=1)
+    render_dataset(Recipe.load(own_recipe), tmp_path / "alone", 80, image_format="jpg", workers=1)
     options = ["--config", own_recipe, "--n", "80", "--out", OWN_FOLDER / "out", "--scheduler", dask.address]
-    command = [sys.executable, "-m", "agrisim", "render", *options]
+    command = [sys.executable, "-m", "agrisim", "render", *options, "--image-format", "jpg"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
         try:
             assert run.stderr.readline().startswith("Waiting for a worker")
