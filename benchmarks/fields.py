@@ -102,7 +102,7 @@ def all_for_training(data: ag.Dataset) -> ag.Dataset:
 def rendered(labelled: ag.Dataset, field: Field, options: argparse.Namespace) -> Path:
     recipe = ag.Recipe.load(options.preset) if "." in options.preset else ag.Recipe.preset(options.preset)
     recipe = (recipe if options.keep_crop else recipe.with_crop(field.crop)).override(options.set)
-    layers = ["rgb", "label", *["nir"] * ("nir" in field.bands)]
+    layers = ["rgb", "label", "plant", *["nir"] * ("nir" in field.bands)]
     out = options.work / "rendered" / f"{field.crop}-{digest([recipe.fingerprint(), generator_version()])}"
     ag.render_dataset(recipe, out, options.frames, layers=layers, workers=options.workers)
     frames = ag.open_dataset(out)
@@ -210,17 +210,21 @@ def save_overlays(model: ag.Model, frames: ag.Dataset, out: Path) -> None:
 
 
 def details(scores: dict) -> list[str]:
-    """Weeds found by size, and the stems' F1 where the field has them marked."""
+    """The mean IoU with soil, weeds found by size, and the stems' F1 where the field has them marked."""
     found = [f"{size} {figure(share['percent'])}" for size, share in scores["weeds_found"].items()]
     stems = [f"{part} {figure(scores['stems'][part]['f1'])}" for part in ("all", "crop") if "stems" in scores]
-    return ["| weeds found:", *found, *(["| stem F1:", *stems] if stems else [])]
+    return [
+        f"| mean IoU {figure(scores['pooled']['iou']['mean'])} | weeds found:",
+        *found,
+        *(["| stem F1:", *stems] if stems else []),
+    ]
 
 
 def main(options: argparse.Namespace) -> None:
     references = json.loads(REFERENCES.read_text()) if REFERENCES.exists() else {}
     rows, shares, headlines = [], [], []
     for name in options.fields.split(","):
-        field, start = FIELDS[name], time.process_time()
+        field, start = replace(FIELDS[name], bands=options.bands or FIELDS[name].bands), time.process_time()
         labelled, scored = frames_of(name, options)
         path = METHODS[options.method](labelled, field, options)
         model, cpu = ag.Model.load(weights_path(path)), time.process_time() - start
@@ -253,6 +257,7 @@ if __name__ == "__main__":
     add("--work", type=Path, default=Path("out/fields"))
     add("--overlays", type=Path, help="a folder for each photo beside its truth and its prediction")
     add("--network")
+    add("--bands", help="in place of the field's own")
     add("--init", type=Path, help="for `mixed`: a model in place of the one that `rendered` gives")
     add("--steps", type=int, help="on rendered frames")
     add("--real-steps", type=int, help="on real frames")

@@ -59,7 +59,7 @@ class _Needs:
 _NEEDS = {
     BUILTIN: _Needs(step_share=0.75),  # It knows plants already.
     # Weighting fattens masks, but without it Bonnet is slow to leave "all soil" behind.
-    "bonnet": _Needs(plant_weight=3.0, peak_rate=4e-3, step_cost=2, wide_crops=False, optimiser="muon"),
+    "bonnet": _Needs(plant_weight=3.0, peak_rate=8e-3, step_cost=2, wide_crops=False, optimiser="muon"),
 }
 
 
