@@ -69,7 +69,9 @@ def coco_annotations(plants: Plants) -> list[dict[str, Any]]:
 def write_coco(file: BinaryIO, classes: Classes, images: Iterable[dict[str, Any]]) -> None:
     """Each image has `file_name`, `width`, `height` and `annotations`, of which one image's are in memory."""
     shared = {"supercategory": "plant", "keypoints": ["stem"], "skeleton": []}
-    categories = [{"id": i, **entry, **shared} for i, entry in enumerate(classes.to_json()) if i]
+    categories = [
+        {"id": i, **entry, **shared} for i, entry in enumerate(classes.to_json()) if entry["role"] != "soil"
+    ]
     header = {"info": {"description": _DESCRIPTION}, "licenses": [], "categories": categories}
     file.write(json.dumps(header).encode().removesuffix(b"}") + b',\n"annotations": [')
     listed, numbers = [], count(1)
