@@ -25,7 +25,7 @@ from peer_pictures import LAYERS, draw_side_by_side, mask_agreement
 from peer_scenes import write_agrisim_scenes, write_yardstick_scenes
 
 from agrisim import Renderer
-from agrisim.batch.hardware import usable_cores, worker_environment
+from agrisim.batch.hardware import KEEP_MEMORY, usable_cores, worker_environment
 from agrisim.datasets.files import stem
 from agrisim.datasets.writer import encode_frame
 from agrisim.wording import counted
@@ -69,7 +69,7 @@ def time_together(command: list[object], frames: int, processes: int) -> np.ndar
     A frame's time is divided by the processes, as the idle end of a quicker share vanishes in a long run.
     """
     processes = min(processes, frames)
-    environment = {**os.environ, **(worker_environment(processes) if processes > 1 else {})}
+    environment = {**os.environ, **(worker_environment(processes) if processes > 1 else KEEP_MEMORY)}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     shares = ([*command, "--frames", *range(number, frames, processes)] for number in range(processes))
     running = [subprocess.Popen([*map(str, share)], env=environment, **pipes) for share in shares]

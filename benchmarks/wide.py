@@ -2,12 +2,14 @@
 
     ./run install learn && ./run python benchmarks/wide.py
 
-Each kind of frame gets a fresh process, which warms up and then builds, draws, describes and encodes frames
-one by one. Commands are timed from before Python starts. Run it on an idle machine.
+Each kind of frame gets a fresh process on one thread, as a worker of `agrisim render` is. It warms up and
+then builds, draws, describes and encodes frames one by one; on a software driver their CPU time counts.
+Commands are timed from before Python starts. Run it on an idle machine.
 """
 
 import argparse
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -19,10 +21,11 @@ from pathlib import Path
 from measure import Run, print_table, run_agrisim, run_python
 
 from agrisim import Recipe, Renderer
-from agrisim.batch.hardware import usable_cores
+from agrisim.batch.hardware import usable_cores, worker_environment
 from agrisim.datasets.export import FORMATS
 from agrisim.datasets.files import META
 from agrisim.datasets.writer import encode_frame
+from agrisim.render.context import is_software
 from agrisim.resources import ASSETS
 
 COLD_START = "import agrisim as ag; ag.Renderer().render(ag.Recipe.preset('default').scene())"
@@ -45,6 +48,13 @@ def kinds_of_frame() -> dict[str, tuple[str, dict]]:
         "Half-closed canopy": ("default", {"crop.stage": 32}),
         "Closed canopy": ("default", {"crop.stage": 39, "crop.gaps": 0}),
         "Drone at 20 m": ("uav", drone),
+        "Drone at 40 m": ("aerial", {"camera.height": 40}),
+        "Drone at 120 m": ("aerial", {"camera.height": 120}),
+        "Drone at 40 m, oblique": ("aerial", {"camera.height": 40, "camera.tilt": 60}),
+        "Orthographic, 2 cm a pixel": ("aerial", {"camera.projection": "orthographic", "camera.gsd": 0.02}),
+        "Forward over a closed canopy": ("forward", {"crop.stage": 39}),
+        "Forward fisheye": ("forward", {"camera.projection": "fisheye", "camera.fov": 170}),
+        "Ridges from above": ("default", {"terrain.ridges": 0.15}),
         "One field of 6 frames": ("default", {"survey.frames": 6}),
         "One field of 200 frames": ("default", {"survey.frames": 200}),
     }
@@ -56,13 +66,14 @@ def time_frames(kind: str, frames: int, report: Path) -> None:
     width, height = recipe.size
     frames = max(1, min(frames, 2 * frames * 2**20 // (width * height)))
     with Renderer() as renderer:
+        clock = time.process_time if is_software(renderer.name) else time.perf_counter
         for _ in ("to compile the shaders", "to time"):
-            started, plants = time.perf_counter(), []
+            started, plants = clock(), []
             for index in range(frames):
                 frame = renderer.render(recipe.scene(0, index))
                 encode_frame(frame, (*frame.layers, META))
                 plants.append(len(frame.meta["plants"]))
-            seconds = (time.perf_counter() - started) / frames
+            seconds = (clock() - started) / frames
     facts = {"size": recipe.size, "seconds": seconds, "plants": statistics.mean(plants), "on": renderer.name}
     report.write_text(json.dumps(facts))
 
@@ -71,8 +82,9 @@ def print_frames(arguments: argparse.Namespace, work: Path) -> float:
     """Returns a default frame's seconds."""
     measured = {}
     for kind in kinds_of_frame():
-        if not measured or arguments.only.lower() in kind.lower():
-            run = run_python(__file__, "--frames", arguments.frames, "--child", kind, work / "report")
+        if not measured or any(text in kind.lower() for text in arguments.only.lower().split(",")):
+            child = __file__, "--frames", arguments.frames, "--child", kind, work / "report"
+            run = run_python(*child, env=os.environ | worker_environment(usable_cores()))
             measured[kind] = json.loads((work / "report").read_text()) | {"peak": run.peak_mb}
     unit, rows = next(iter(measured.values())), []
     for kind, facts in measured.items():
@@ -116,7 +128,7 @@ def main() -> None:
     options = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     options.add_argument("--frames", type=int, default=6, help="of each kind, and fewer of large ones (6)")
     options.add_argument("--dataset-frames", type=int, default=48, help="for the commands; 0 for none (48)")
-    options.add_argument("--only", default="", metavar="TEXT", help="kinds of frame with this in their name")
+    options.add_argument("--only", default="", metavar="TEXT", help="kinds with this in their name: A,B")
     options.add_argument("--fit", action="store_true", help="time `fit` too, which takes a minute or more")
     options.add_argument("--child", nargs=2, help=argparse.SUPPRESS)
     arguments = options.parse_args()

@@ -215,8 +215,7 @@ def _resolve(document: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def _validate(tree: dict[str, Any]) -> tuple[Settings, bool]:
     """Check that every value the tree can draw is possible. Returns one draw, and if any sees the horizon."""
-    from agrisim.scene.compose import check_workload
-    from agrisim.scene.view import View
+    from agrisim.scene.compose import check_workload, may_see_horizon
 
     files.find_photos.cache_clear()  # a new recipe sees its texture folder as it is now
     bounds: dict[str, list[Any]] = {}
@@ -257,6 +256,6 @@ def _validate(tree: dict[str, Any]) -> tuple[Settings, bool]:
     densest["camera.tilt"] = max(high["camera.tilt"], -low["camera.tilt"])
     # Weeds that are sized by the crop are densest when it is small.
     densest["weeds.stage"] = densest["weeds.stage"] or 11
-    check_workload(widest := settle(densest))
+    check_workload(widest := settle(densest), low["camera.height"])
     files.find_photos(typical.textures)
-    return typical, View(widest.camera).sees_horizon
+    return typical, may_see_horizon(widest)

@@ -15,7 +15,8 @@ from agrisim.recipe.flora import is_generated, load_species, species_ids
 from agrisim.recipe.yamlfile import is_file_name
 from agrisim.render.sensor import band_offset
 from agrisim.scene.field_facts import describe_field
-from agrisim.scene.layout import Layout, lasting_ids
+from agrisim.scene.lasting_ids import lasting_ids
+from agrisim.scene.layout import Layout
 from agrisim.scene.scene import Scene
 from agrisim.scene.view import View
 
@@ -46,12 +47,18 @@ class InstanceAnnotations:
 
     def __init__(self, scene: Scene, layout: Layout, card_map: np.ndarray) -> None:
         self._scene, self._layout, self._card_map = scene, layout, card_map
-        self._pixels = np.flatnonzero(card_map.ravel() > 0)
-        self._cards = card_map.ravel()[self._pixels].astype(np.intp) - 1
+        # Runs of one card along a row are far fewer than their pixels.
+        first = np.ones(card_map.shape, bool)
+        np.not_equal(card_map[:, 1:], card_map[:, :-1], out=first[:, 1:])
+        starts = np.flatnonzero(first)
+        numbers, self._all_lengths = card_map.take(starts), np.diff(starts, append=card_map.size)
+        self._runs = np.flatnonzero(numbers > 0)
+        self._starts, self._lengths = starts[self._runs], self._all_lengths[self._runs]
+        self._cards = numbers[self._runs].astype(np.intp) - 1
         # Impostors are numbered after the cards.
         self._plant_of = np.r_[layout.cards["plant"], layout.far.start : layout.far.stop].astype(np.intp)
         self._owners = self._plant_of[self._cards]
-        self.areas = np.bincount(self._owners, minlength=len(layout.plants))
+        self.areas = np.bincount(self._owners, self._lengths, len(layout.plants)).astype(int)
         self.seen = np.flatnonzero(self.areas)
         """The plants that have pixels, in the order of their ids."""
         keys = layout.plants["key"][self.seen]
@@ -81,9 +88,9 @@ class InstanceAnnotations:
         return self._paint(species[self._owners], np.uint8)
 
     def _paint(self, values: np.ndarray, dtype: type) -> np.ndarray:
-        image: np.ndarray = np.zeros(self._card_map.shape, dtype)
-        image.ravel()[self._pixels] = values
-        return image
+        by_run: np.ndarray = np.zeros(len(self._all_lengths), dtype)
+        by_run[self._runs] = values
+        return by_run.repeat(self._all_lengths).reshape(self._card_map.shape)
 
     @_without_collection()
     def describe_plants(self, visible: np.ndarray) -> list[dict[str, Any]]:
@@ -149,9 +156,10 @@ class InstanceAnnotations:
 
     def _boxes(self) -> np.ndarray:
         low, high = np.full((2, len(self.areas)), 2**31), np.zeros((2, len(self.areas)), np.int64)
-        for axis, places in enumerate(np.divmod(self._pixels, self._card_map.shape[1])[::-1]):
-            np.minimum.at(low[axis], self._owners, places)
-            np.maximum.at(high[axis], self._owners, places)
+        row, column = np.divmod(self._starts, self._card_map.shape[1])
+        for axis, (start, end) in enumerate(((column, column + self._lengths - 1), (row, row))):
+            np.minimum.at(low[axis], self._owners, start)
+            np.maximum.at(high[axis], self._owners, end)
         return np.vstack([low, high - low + 1]).T
 
 

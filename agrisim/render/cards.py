@@ -48,6 +48,9 @@ _CELL = ("3f 2f/i", "cell", "own_cards")
 
 
 class Cards:
+    atlas: Atlas
+    cards: np.ndarray
+
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
         self._atlas_key: tuple | None = None
@@ -195,7 +198,7 @@ class Cards:
         order = self._order if only is None else self._order[only[self._order]]
         shapes = np.full(len(order), QUAD) if finest == QUAD else np.maximum(self._shape[order], finest)
         self._gpu.values |= self._atlas_textures
-        for slot in np.flatnonzero(np.bincount(shapes)):
+        for slot in np.flatnonzero(np.bincount(shapes)).tolist():
             shape, chosen = self._shapes[slot], order[shapes == slot]
             self._gpu.values["trim"] = _TRIMS[min(slot, len(_GRIDS) - 1)]
             own = "\n#define MESH" + "\n#define OPAQUE" * shape.opaque if isinstance(shape, MeshPart) else ""

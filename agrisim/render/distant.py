@@ -81,8 +81,11 @@ class Distant:
             spread / -math.log(_PALER)
         )
         # From the back, since they are blended. Seen from above, a weed is behind the crop beside it.
-        behind = view.distance(rows[:, :3]) if view.oblique else -rows[:, 10]
-        rows = rows.take(np.argsort(-behind.astype(np.float32)), axis=0)
+        # Those of about one height stay in the field's order, which keeps the drawing in the cache.
+        nearness = (
+            -view.distance(rows[:, :3]) if view.oblique else np.log2(rows[:, 10] + 1e-3).astype(np.int8)
+        )
+        rows = rows.take(np.argsort(nearness, kind="stable"), axis=0)
         self._buffer.orphan(max(rows.nbytes, 64))
         self._buffer.write(rows)
         self._gpu.values |= {

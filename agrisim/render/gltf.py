@@ -23,9 +23,10 @@ from agrisim.render.renderer import Renderer
 from agrisim.scene.clutter import cleared
 from agrisim.scene.objects import Placed
 from agrisim.scene.scene import Scene
-from agrisim.scene.view import View
+from agrisim.scene.terrain import surface_of, view_of
 
 _Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]], float)
+_TERRAIN_QUADS = 160  # a side
 _HEADROOM = 3  # the largest texture gain that the exported picture holds
 _SOIL_PASSES = {
     "soil_colour": Material("vec4 material(Surface s) { return s.reflectance * (0.5 + 0.5 * s.sky); }", 3),
@@ -46,7 +47,11 @@ def _glb(scene: Scene, device: int | None) -> bytes:
     with Renderer(device, _SOIL_PASSES) as renderer:
         cards = renderer.meshes(scene)
         nodes = {"soil": _soil(renderer, scene), **_cards_by_class(cards)}
-    for number, placed in enumerate(scene.objects):
+    for number, one in enumerate(scene.objects):
+        x, y, lift = one.position
+        placed = dataclasses.replace(
+            one, position=(x, y, lift + float(surface_of(scene).height(np.array(x), np.array(y))))
+        )
         nodes |= {f"{placed.name}_{number}_{part}": mesh for part, mesh in enumerate(_placed_parts(placed))}
     document = trimesh.Scene()
     for name, mesh in nodes.items():
@@ -98,8 +103,8 @@ def _cards_by_class(cards: Meshes) -> dict[str, trimesh.Trimesh]:
 
 
 def _soil(renderer: Renderer, scene: Scene) -> trimesh.Trimesh:
-    """The bare soil, photographed from high above and laid on level ground."""
-    view = View(scene.camera)
+    """The bare soil, photographed from high above and laid on the terrain."""
+    view = view_of(scene)
     bounds = view.bounds.grown(0.15)
     side = max(bounds.x1 - bounds.x0, bounds.y1 - bounds.y0)
     pixels, height = int(np.clip(side / view.metres_per_pixel, 256, 4096)), min(10 * side, 200)
@@ -115,8 +120,9 @@ def _soil(renderer: Renderer, scene: Scene) -> trimesh.Trimesh:
     bare.add_field(row_spacing=scene.row_spacing or 0.5, gaps=1)  # tyre tracks follow the rows
     frame = renderer.render(bare, _SOIL_PASSES)
 
-    grid, faces = grid_mesh(1, 1)
-    points = frame.soil_point[:: pixels - 1, :: pixels - 1].reshape(-1, 3)
+    quads = _TERRAIN_QUADS if surface_of(scene).deepest else 1
+    (grid, faces), knots = grid_mesh(quads, quads), np.linspace(0, pixels - 1, quads + 1).round().astype(int)
+    points = frame.soil_point[np.ix_(knots, knots)].reshape(-1, 3)
     uv = ((grid * (0.5, 1) + (0.5, 0)) * (pixels - 1) + 0.5) / pixels
     return _mesh(points, faces[:, ::-1], uv, np.ones((len(points), 3)), _picture(frame.soil_colour), 1.0)
 

@@ -120,7 +120,7 @@ class Gpu:
         framebuffer.use()
         self.context.enable_only(moderngl.DEPTH_TEST * bool(depth) | moderngl.BLEND * bool(blend))
         self.context.depth_func, self.context.blend_func = test, (moderngl.ONE, _KEPT[blend])
-        self.context.blend_equation = moderngl.MIN if blend == "least" else moderngl.FUNC_ADD
+        self.context.blend_equation = (moderngl.MIN if blend == "least" else moderngl.FUNC_ADD,) * 2
         return framebuffer
 
     def _unwritten_beside(self, depth: moderngl.Texture) -> moderngl.Texture:

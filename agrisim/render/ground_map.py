@@ -14,7 +14,7 @@ from agrisim.scene.terrain import Surface
 from agrisim.scene.view import View
 
 _CELLS = 16  # a side of each square
-_CELL_PIXELS = 9  # their mean width
+_CELL_PIXELS = 10  # their mean width
 _PARALLAX = 7  # pixels; relief that looks smaller hides nothing
 _CLODS = 0.03  # metres of relief at a `clod_size` of 1
 _FURTHEST = 20  # camera heights

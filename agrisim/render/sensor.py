@@ -134,7 +134,7 @@ def _colour_matrix(sensor: Sensor) -> np.ndarray:
 def _tone_table(gamma: float, contrast: float, bits: int) -> tuple[float, np.ndarray]:
     """The signal at which the image clips, and the pixel value of each of 65,536 even steps up to it."""
     signals = np.linspace(0, 5, 501)
-    top = float(signals[min(np.count_nonzero(toned(signals, gamma, contrast) < 1), 500)])
+    top = float(signals[np.count_nonzero(toned(signals[:-1], gamma, contrast) < 1)])
     coded = toned(np.linspace(0, top, _LEVELS + 1, dtype=np.float32), gamma, contrast)
     return top, (coded * (2**bits - 1) + 0.5).astype(f"uint{bits}")
 

@@ -16,6 +16,7 @@ from agrisim.scene.scene import Scene
 from agrisim.scene.view import View, plane_rotation
 
 _COVER_SIDE = 192
+_TALL = 10  # the cards' heights squared and summed, over the ground's area
 _SHADE_SIDE = 256
 _HOLLOWS = 0.02  # metres; shadows are looked up this far below level ground
 _WARP = 2  # camera heights, over which the texels under an oblique view double in width
@@ -31,9 +32,11 @@ def draw_ground_maps(
 ) -> None:
     """Unless they are `needed`, the maps are only put in place for the programs that name them."""
     view, side = layout.view, _COVER_SIDE * (2 if layout.view.oblique or layout.far else 1)
+    if not view.oblique and (batch.heights**2).sum() > _TALL * view.ground_area:
+        side //= 2  # Blots this many and this wide leave no detail.
     space, box, texel = _square_around(view, _under(layout), side)
     gpu.values |= {"cover_space": space, "cover_box": box, "cover_texel": texel}
-    cover = gpu.target("cover_map", (side, side), 2, smooth=True)
+    cover = gpu.values["cover_map"] = gpu.target(f"cover_{side}", (side, side), 2, smooth=True)
     _draw_shadows(gpu, batch, distant, scene, layout, needed and casts_shadows(scene.light))
     if needed:
         gpu.start([cover], blend="add").clear()

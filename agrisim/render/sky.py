@@ -16,7 +16,7 @@ from agrisim.scene.view import View
 
 _CONTRAST_LOST = 3.9  # An object's contrast is down to 2 % at the visibility.
 _HORIZON = 500  # metres to the woods, for a camera on the ground
-_HAZE_FROM = 30  # metres of camera height
+_HAZE_FROM = 50  # metres of camera height
 
 
 def is_hazy(view: View) -> bool:

@@ -35,10 +35,9 @@ _TILE_LEVELS = 6
 _SOONER = np.array([0.5, 0, 0.5, 0])
 # Fine noise does without interpolation, which costs three plain reads, from so many texels a pixel.
 _BLOCKY = {"grain": 0.6, "crumb": 1.0}
-_NO_CLODS = 0.015  # metres a pixel, from which the enlarged grain would look like boulders
+_NO_CLODS = 0.022  # metres a pixel, from which no clod shows and the enlarged grain would look like boulders
 _WHOLE = (1, 1, 0, 0)  # the `span` of a target that is the image
 _PATCH_HEIGHT = 0.05  # metres; no track, crack or swell goes further
-_MARCH_STEPS = 5  # as in soil.frag
 
 
 class Ground:
@@ -65,6 +64,8 @@ class Ground:
         bound = (
             _PATCH_HEIGHT + 2 * soil.furrows + 1.5 * depths.max() + depths[3] + 3 * pixel * is_distant(view)
         )
+        self._march_steps = 3 if is_distant(view) else 5  # From afar, that shadow is a few pixels long.
+        self._clodless = pixel >= _NO_CLODS
         crack = 0.17 * soil.cracks**0.6
         names = (
             "clods",
@@ -94,12 +95,12 @@ class Ground:
             "metres_per_pixel": pixel,
             "tile_levels": _SOONER - 0.5 - np.log2(texels),
             "march_start": start,
-            "march_growth": (reach / start) ** (1 / _MARCH_STEPS),
+            "march_growth": (reach / start) ** (1 / self._march_steps),
         }
         for name, texel in zip(_LAYERS, texels, strict=True):
             gpu.values[f"{name}_space"] = _laid_at_random(rng, (TILES[_LAYERS[name][0]].side * texel,) * 2)
             if name == "grain" and is_distant(view):  # The shader enlarges it.
-                tile = self._tile(name, 0.5) if view.oblique or pixel < _NO_CLODS else self._mottle
+                tile = self._mottle if self._clodless else self._tile(name, 0.5)
             else:
                 tile = (
                     self._mipmapped(name, pixel / texel) if view.oblique else self._tile(name, pixel / texel)
@@ -131,7 +132,13 @@ class Ground:
         box = (0, int(top * rows), targets[0].width, math.ceil((bottom - top) * rows))
         scale = np.divide(extent, view.size)
         self._gpu.values["span"] = np.r_[scale, scale + 2 * start / np.array(view.size) - 1]
-        self._gpu.fill("geometry/ground.vert", f"geometry/{shader}.frag", targets, box=box)
+        self._gpu.fill(
+            "geometry/ground.vert",
+            f"geometry/{shader}.frag",
+            targets,
+            defines="#define CLODLESS" * self._clodless,
+            box=box,
+        )
 
     def _tile(self, name: str, texels_per_pixel: float) -> moderngl.Texture:
         """One level of detail for the whole frame: it leaves no seam, and reads much faster than a mipmap."""
@@ -207,6 +214,7 @@ class Ground:
         first_group: bool,
     ) -> None:
         self._gpu.values["photo_bands"] = self._photo_bands(first_group)
+        defines += f"\n#define MARCH_STEPS {self._march_steps}"
         defines += "\n#define SOIL_PHOTO" if self._photo else ""
         self._gpu.fill(
             "geometry/ground.vert", "geometry/soil.frag", targets, materials, defines, depth, box=self._box

@@ -3,8 +3,9 @@
 from agrisim.recipe.flora import load_species
 from agrisim.recipe.settings import Settings
 from agrisim.scene import survey
+from agrisim.scene.detail import COARSE, LOWEST, choose_detail
 from agrisim.scene.keyed_random import key_of
-from agrisim.scene.layout import check_size
+from agrisim.scene.limits import check_size
 from agrisim.scene.scene import Scene
 from agrisim.scene.traits import plant_length
 from agrisim.scene.view import View
@@ -47,8 +48,22 @@ def _clear_of_the_crop(settings: Settings) -> Settings:
     return settings.replace(camera=camera.replace(height=least)) if least > camera.height else settings
 
 
-def check_workload(settings: Settings) -> None:
-    """Refuse settings whose frames would be too heavy at the worst heading."""
+def check_workload(settings: Settings, lowest: float) -> None:
+    """Refuse settings whose frames would be too heavy at the worst heading, at any height from `lowest`."""
     settings = _clear_of_the_crop(settings)
-    scene = _scene(settings, seed=0, index=0)
-    check_size(scene.plantings, scene.soil, View(settings.camera.replace(heading=45)), scene.extent)
+    scene, camera = _scene(settings, seed=0, index=0), settings.camera
+    # Just below the height at which plants become impostors, a frame has the most cards.
+    all_cards = 0.999 * max(LOWEST, COARSE * camera.lens.fx)
+    for height in {camera.height, min(max(all_cards, lowest), camera.height)}:
+        view = View(camera.replace(heading=45, height=height))
+        extent = scene.extent if height == camera.height else None
+        check_size(scene.plantings, scene.soil, view, choose_detail(scene.plantings, view), extent)
+
+
+def may_see_horizon(settings: Settings) -> bool:
+    """With the slope and a survey's wobble against it."""
+    lean = settings.terrain.slope + 2 * settings.survey.wobble * (settings.survey.frames > 1)
+    tilt = min(abs(settings.camera.tilt) + lean, 180)
+    return any(
+        View(settings.camera.replace(tilt=tilt, roll=roll)).sees_horizon for roll in (0, settings.camera.roll)
+    )

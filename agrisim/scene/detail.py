@@ -8,6 +8,7 @@ import numpy as np
 
 from agrisim.recipe.stands import Weeds
 from agrisim.scene.growth import PLANE_REACH
+from agrisim.scene.keyed_random import BELL_REACH
 from agrisim.scene.plantings import Planting, Row
 from agrisim.scene.traits import AGES, measure, species_table
 from agrisim.scene.view import Bounds, View
@@ -16,7 +17,7 @@ COARSE = 0.004
 """Metres a pixel. Where pixels are finer, every plant is made of cards."""
 WIDTH = 1.3
 """A plant's usual width, over the farthest that it can reach."""
-_LOWEST = 4.0  # metres; a camera that looks down from less draws only cards
+LOWEST = 4.0  # metres; a camera that looks down from less draws only cards
 _CARDS = 8000  # that a megapixel is worth
 SPRITES = (32, 64, 128)
 """Pixels. The first of these that keeps the cards few is the width of the widest impostor."""
@@ -32,6 +33,8 @@ class Stand(NamedTuple):
     leaf_area: float
     cards: float
     per_m2: float
+    reach: float
+    """From its stem, of the largest plant that there can be."""
 
 
 class Detail(NamedTuple):
@@ -50,15 +53,24 @@ def is_distant(view: View) -> bool:
     return view.oblique or view.finest > COARSE
 
 
+def lankiness(planting: Planting) -> float:
+    return 1.5 ** max(planting.condition.stretch, 0)
+
+
 def typical(planting: Planting) -> Stand:
     table, (ages, sizes), stand = species_table(planting.species), planting.sizes(0), planting.condition
     reach, cards = measure(table, np.arange(len(ages)), ages)
     flat = (stand.planes or 0) if isinstance(stand, Weeds) else 0
     reach, cards = reach + flat * (PLANE_REACH / 4 - reach), cards + flat * (1 - cards)
     areas = [np.interp(age, AGES, by_age) for age, by_age in zip(ages, table["area"], strict=True)]
-    per_m2 = planting.count(Bounds(0, 0, 1, 1))
+    oldest, largest = planting.sizes(BELL_REACH)
+    farthest = measure(table, np.arange(len(ages)), oldest)[0] * lankiness(planting)
     return Stand(
-        WIDTH * float(np.mean(reach * sizes)), float(np.mean(areas * sizes**2)), cards.mean(), per_m2
+        width=WIDTH * float(np.mean(reach * sizes)),
+        leaf_area=float(np.mean(areas * sizes**2)),
+        cards=cards.mean(),
+        per_m2=planting.count(Bounds(0, 0, 1, 1)),
+        reach=float((np.maximum(farthest, PLANE_REACH * bool(flat)) * largest).max()),
     )
 
 
@@ -84,7 +96,7 @@ def choose_detail(plantings: Sequence[Planting], view: View, impostors: bool = T
         return total
 
     if not (view.oblique and impostors):
-        close = not impostors or view.finest <= COARSE or (view.height < _LOWEST and not view.orthographic)
+        close = not impostors or view.finest <= COARSE or (view.height < LOWEST and not view.orthographic)
         if (all_cards := cards(0)) <= _CARDS or close:
             return Detail(0, (math.inf,) * len(plantings), stands, leaves, all_cards)
     budget = _CARDS * max(math.prod(view.size) / 2**20, 1)

@@ -11,7 +11,7 @@ from agrisim.recipe.field import FieldPlan
 from agrisim.scene.keyed_random import child_keys
 from agrisim.scene.plantings import PLANT, EndlessRows, Planting, WeedCover
 from agrisim.scene.traits import AGES, species_table
-from agrisim.scene.view import Bounds, View
+from agrisim.scene.view import Bounds
 
 TILTS = np.radians([0, 45, 68, 84])
 """From straight down, the angles that a model is pictured from."""
@@ -62,12 +62,6 @@ def cast_models(plants: np.ndarray, tilt: np.ndarray, names: tuple[str, ...], se
     scale = np.sqrt(own / leaf_areas(names, models["species"], models["age"])[sprite])
     scale = np.where(plants["flat"], 1, scale) * plants["size"]
     return Impostors(models, TILTS[traits[-1][example]], sprite, scale, own * plants["size"] ** 2)
-
-
-def tilts_of(points: np.ndarray, view: View) -> np.ndarray:
-    if not view.oblique:
-        return np.zeros(len(points))
-    return np.arccos((view.position[2] - points[:, 2]) / np.maximum(view.distance(points), 1e-6))
 
 
 def sample_of(planting: Planting) -> np.ndarray:

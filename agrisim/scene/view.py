@@ -59,7 +59,8 @@ class View:
         self.lens = lens = camera.lens
         self.size, self.height, self.slope = (lens.width, lens.height), camera.height, np.array(slope, float)
         self.orthographic, self.fisheye = lens.projection == "orthographic", lens.projection == "fisheye"
-        self.tilt, roll = (0, 0) if self.orthographic else (camera.tilt, camera.roll)
+        self.tilt: float = 0 if self.orthographic else camera.tilt
+        roll = 0 if self.orthographic else camera.roll
         self.heading = camera.heading
         self.position = np.array([camera.x, camera.y, camera.height + self.slope @ (camera.x, camera.y)])
         self.rotation = _turn(2, camera.heading) @ _turn(0, 180 + self.tilt) @ _turn(2, roll)

@@ -6,7 +6,7 @@ camera:
   x: [-30, 30]
   y: [-75, 75]
 crop:
-  stage: {choice: [[14, 19], [19, 36]]}
+  stage: {choice: [[16, 19], [19, 37]]}
 weeds:
   per_m2: {log_uniform: [1, 15]}
 field:

@@ -1,6 +1,5 @@
 // Lights the soil's height map, which shadows itself along the source's direction.
 #define SOIL
-#define MARCH_STEPS 5  // as in render/soil.py
 #include "common/camera.glsl"
 #include "common/noise.glsl"
 #include "common/shadow.glsl"

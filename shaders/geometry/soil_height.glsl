@@ -35,8 +35,12 @@ int soil_at(vec2 ground, vec4 shape, float pixel_size, vec2 climb) {
     // The slow patches push the tiles about, so no two copies have the same shape or spacing.
     // The grain frays their edges, so that their texels do not show close up.
     vec2 at = ground + (shape.yz + 0.02 * grain.br) * tile_depths.x;
+#ifdef CLODLESS  // The coarse tiles' means.
+    const vec3 clod = vec3(0.10, 0.76, 0.46), lump = vec3(0.07, 0.86, 0.50), crumb = vec3(0.07, 0.80, 0.45);
+#else
     vec3 clod = read(clod_tile, clod_space, at, level.x), lump = read(lump_tile, lump_space, at, level.z);
     vec3 crumb = read(crumb_tile, crumb_space, ground + climb + fine_warp * shape.zy, level.y);
+#endif
 
     float rough = 1.0 - 0.85 * shape.w;
     vec3 levels = vec3(clod.r + min(shape.y, 0.0), crumb.r, lump.r + min(shape.z, 0.0)) * tile_depths.xyz;

@@ -5,6 +5,7 @@ import dataclasses
 import cv2
 import numpy as np
 import pytest
+import trimesh
 
 import agrisim as ag
 from agrisim.recipe.field import FieldPlan
@@ -137,3 +138,11 @@ def test_clods_are_solid_from_above_on_request(renderer):
         )
 
     assert relief("auto") < 1e-5 and relief("solid") > 0.02
+
+
+def test_the_exported_soil_has_its_ridges(tmp_path):
+    scene = field(TERRAINS["ridges"], tilt=0)
+    scene.add_field(stage=14)
+    ag.export_gltf(scene, tmp_path / "field.glb")
+    x, y, z = trimesh.load_scene(tmp_path / "field.glb").geometry["soil"].vertices.T
+    assert np.ptp(z) > 0.13 and z == pytest.approx(surface_of(scene).height(x, y), abs=0.02)

@@ -28,3 +28,10 @@ def test_leaves_that_cannot_fit_are_refused_before_they_are_painted(monkeypatch)
     monkeypatch.delattr(shipped, "organ_sprites")
     with pytest.raises(ag.AgrisimError, match="leaves do not fit"):
         Atlas(("sugar_beet",) * 200, None)
+
+
+def test_a_range_of_heights_is_judged_where_it_has_the_most_cards(small):
+    dense = ("weeds.per_m2=3000", "weeds.stage=19", "camera.tilt=0", "camera.fov=80")
+    small(*dense, "camera.height=[20, 40]")
+    with pytest.raises(ag.AgrisimError, match="a frame would hold about"):
+        small(*dense, "camera.height=[1, 40]")
