@@ -10,7 +10,7 @@ _MAIN = "void main() {"
 
 
 def shader_source(name: str, materials: str = "", defines: str = "") -> str:
-    """A file of shaders/ with its `#include`s, each taken once."""
+    """A file of shaders/ with its `#include`s, each taken once, and the defines that it mentions."""
     seen: set[str] = set()
 
     def expand(path: str) -> str:
@@ -20,7 +20,9 @@ def shader_source(name: str, materials: str = "", defines: str = "") -> str:
         text = materials if path == "materials" else (SHADERS / path).read_text(encoding="utf-8")
         return re.sub(r'^#include "(.+)"', lambda match: expand(match[1]), text, flags=re.MULTILINE)
 
-    return f"#version 330 core\n{defines}\n{expand(name)}"
+    body = expand(name)
+    used = (line for line in defines.splitlines() if line and line.split()[1] in body)
+    return "\n".join(["#version 330 core", *used, body])
 
 
 def with_flat_uniforms(vertex: str, fragment: str) -> tuple[str, str]:

@@ -41,6 +41,7 @@ class Gpu:
         self._bindings: dict[int, list[_Binding]] = {}
         self._transfer = context.buffer(reserve=4, dynamic=True)
         self._programs: dict[tuple, moderngl.Program] = {}
+        self._by_source: dict[tuple[str, str | None], moderngl.Program] = {}
         self._arrays: dict[tuple, moderngl.VertexArray] = {}
         self._geometries: dict[Shape, ShapeBuffers] = {}
         self._targets: dict[tuple, moderngl.Texture] = {}
@@ -70,14 +71,19 @@ class Gpu:
             fragment = fragment and shader_source(fragment, materials, defines)
             if fragment and "llvmpipe" in self.context.info["GL_RENDERER"]:
                 vertex, fragment = with_flat_uniforms(vertex, fragment)
+            self._programs[key] = self._compile(vertex, fragment, **options)
+        return self._programs[key]
+
+    def _compile(self, vertex: str, fragment: str | None, **options: Any) -> moderngl.Program:
+        if (vertex, fragment) not in self._by_source:
             try:
-                self._programs[key] = self.context.program(vertex, fragment, **options)
+                self._by_source[vertex, fragment] = self.context.program(vertex, fragment, **options)
             except moderngl.Error as error:
                 reasons = [line for line in str(error).splitlines() if "error" in line.lower()]
                 raise AgrisimError(
                     f"a shader does not compile: {reasons[0] if reasons else error}"
                 ) from error
-        return self._programs[key]
+        return self._by_source[vertex, fragment]
 
     def array(self, program: moderngl.Program, shape: Shape, *instances: tuple) -> moderngl.VertexArray:
         """The shape, ready to draw with the program and the current values."""

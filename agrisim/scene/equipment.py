@@ -55,13 +55,17 @@ def _edge(view: View, number: int) -> tuple[np.ndarray, np.ndarray, float]:
 
 def _carried(scene: "Scene", view: View) -> Iterator[tuple[int, list[Piece]]]:
     scale = min(view.height / _FULL_SIZE_FROM, 1)
+    pixel = view.finest if view.oblique else view.metres_per_pixel
     for name in ("wheel", "tines", "curtain", "frame", "hose", "shoes"):
         if not (rng := _chosen(scene.equipment, scene.seed, name)):
             continue
         first, key = rng.randrange(4), rng.getrandbits(64)
-        for number in (first, first + 2)[: 1 + (name in ("wheel", "curtain") and rng.random() < 0.5)]:
+        edges = (first, first + 2)[: 1 + (name in ("wheel", "curtain") and rng.random() < 0.5)]
+        if view.oblique:  # The other edges lie out in the field.
+            edges = (int(view.distance(view.footprint / 2 + np.roll(view.footprint, -1, 0) / 2).argmin()),)
+        for number in edges:
             middle, turn, length = _edge(view, number)
-            inward = scene.equipment.reach * min(view.size) * view.metres_per_pixel * rng.uniform(0.5, 1)
+            inward = scene.equipment.reach * min(view.size) * pixel * rng.uniform(0.5, 1)
             if name in ("curtain", "frame", "hose"):
                 pieces, aside, skew = getattr(parts, name)(rng, 0.7 * length / scale), 0.0, rng.gauss(0, 0.03)
             else:

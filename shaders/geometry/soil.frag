@@ -96,7 +96,7 @@ void main() {
 #ifdef SHADOWS
     // The clods' own horizon takes the ground for level, which would leave a sunny flank too dark.
     past_clods = mix(past_clods, 1.0, clamp(-1.5 * dot(lie.xy, source_bearing), 0.0, 0.8));
-    past_clods *= 1.0 - shadow_strength * clamp(0.5 + (lie.z - 0.7 * height) * 25.0 * min(horizon_sharpness * source_slope, 2.0), 0.0, 1.0);
+    past_clods *= 1.0 - shadow_strength * clamp(0.5 + (lie.z - 0.7 * max(height, -0.01)) * 25.0 * min(horizon_sharpness * source_slope, 2.0), 0.0, 1.0);
 #endif
 #endif
     float below = min(height - soil_top, 0.0);

@@ -25,7 +25,7 @@ int soil_at(vec2 ground, vec4 shape, float pixel_size, vec2 climb) {
 #if defined(DISTANT) && !defined(CELLS)
     // Averaged away, the grain would leave the soil smooth. Enlarged, it stands for what lies between clod and patch.
     float octave = max(floor(tile_levels.w + log2(pixel_size) + fray + 1.1), 0.0), enlarged = exp2(octave);
-    float grain_depth = tile_depths.w * exp2(0.82 * octave), grain_tone = 0.3 * exp2(-0.08 * octave);
+    float grain_depth = tile_depths.w * exp2((0.88 - 0.025 * min(octave, 14.0)) * octave), grain_tone = 0.3 * exp2(-0.08 * octave);
 #else
     float enlarged = 1.0, grain_depth = tile_depths.w, grain_tone = 0.3;
 #endif
