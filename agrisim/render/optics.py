@@ -32,10 +32,13 @@ def light_over_image(scene: Scene, size: tuple[int, int], bands: Sequence[Band])
     return gains.reshape(-1, _KNOTS, _KNOTS), scene.sensor.glare * np.exp(-away * away)
 
 
-def knot_weights(pixels: int) -> np.ndarray:
-    """Each pixel's share of each knot, along one side."""
-    places = (np.arange(pixels)[:, None] + 0.5) / pixels * (_KNOTS - 1)
-    return np.maximum(1 - np.abs(places - np.arange(_KNOTS)), 0).astype(np.float32)
+def between_knots(knots: np.ndarray, size: tuple[int, int], rows: range) -> np.ndarray:
+    """Interpolated for these rows of an image. As a product of matrices it would wait for BLAS's threads."""
+    across, down = (_KNOTS - 1) / np.array(size)
+    to_knots = np.array([[across, 0, across / 2], [0, down, down * (rows.start + 0.5)]])
+    return cv2.warpAffine(
+        knots, to_knots, (size[0], len(rows)), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    )
 
 
 def blur_kernel(deviation: float, streak: float = 0) -> np.ndarray:

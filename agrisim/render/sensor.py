@@ -14,7 +14,7 @@ import numpy as np
 
 from agrisim.recipe.camera import Band
 from agrisim.recipe.settings import Sensor
-from agrisim.render.optics import blur_kernel, displaced, knot_weights, light_over_image
+from agrisim.render.optics import between_knots, blur_kernel, displaced, light_over_image
 from agrisim.scene.keyed_random import key_of
 from agrisim.scene.scene import Scene
 from agrisim.scene.spectra import BandOptics
@@ -89,8 +89,7 @@ def _image(
     across, down = blur_kernel(sensor.blur), blur_kernel(sensor.blur, sensor.motion)
     # Photon noise grows with the root of the signal. In electrons it is that root.
     electrons = 1 / (5 * sensor.noise**2) if sensor.noise > 1e-6 else 1
-    by_row, by_column = knot_weights(height), knot_weights(width).T
-    gain_rows, glare_rows = ((knots * electrons).astype(np.float32) @ by_column for knots in (gains, glare))
+    gains, glare = ((knots * electrons).astype(np.float32) for knots in (gains, glare))
     floor = (sensor.flare + _READ_NOISE) * electrons
     top, table = _tone_table(sensor.gamma, sensor.contrast, bits)
     to_levels = (_colour_matrix(sensor) if count == 3 else np.eye(1)) * _LEVELS / top
@@ -99,22 +98,24 @@ def _image(
     image = np.empty((height, width, count)[: light.ndim], table.dtype)
     rows, margin = _STRIP // width, len(down) // 2
     for start in range(0, height, rows):
-        own, first = slice(start, start + rows), max(start - margin, 0)
-        wider = slice(first, own.stop + margin)
-        near, signals = by_row[wider].any(0), []
-        for plane, gain in zip(cv2.split(light[wider]), gain_rows, strict=False):
-            signal = by_row[wider, near] @ gain[near]
+        own, wider = (
+            range(height)[start : start + rows],
+            range(height)[max(start - margin, 0) : start + rows + margin],
+        )
+        signals = []
+        for plane, gain in zip(cv2.split(light[wider.start : wider.stop]), gains, strict=False):
+            signal = between_knots(gain, (width, height), wider)
             signal *= plane.astype(np.float32)
             signal = cv2.sepFilter2D(signal, -1, across, down, delta=floor, borderType=cv2.BORDER_REPLICATE)
-            signal = signal[start - first :][:rows]
+            signal = signal[start - wider.start :][:rows]
             if sensor.glare:
-                signal += by_row[own] @ glare_rows
+                signal += between_knots(glare, (width, height), own)
             if electrons != 1:
                 noise = _noise()[rng.randrange(_NOISE_STARTS) :][: signal.size].reshape(signal.shape)
                 cv2.accumulateProduct(cv2.sqrt(signal), noise, signal)
             signals.append(signal)
         halves = cv2.transform(cv2.merge(signals), to_levels / 2)
-        cv2.LUT(cv2.add(halves, halves, dtype=cv2.CV_16U), table, image[own])  # rounds and clips
+        cv2.LUT(cv2.add(halves, halves, dtype=cv2.CV_16U), table, image[start : own.stop])  # rounds and clips
     return image
 
 
