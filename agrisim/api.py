@@ -6,7 +6,7 @@ PyTorch is imported where it is needed, so that masks and ONNX files are scored 
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -147,11 +147,21 @@ def _source(
         from agrisim.stream import RenderedFrames  # Only this needs OpenGL.
 
         return RenderedFrames(data, frames, seed, classes, ignore)
-    return (
-        open_dataset(Path(data), classes, ignore, mm_per_pixel=mm_per_pixel)
-        if isinstance(data, str | os.PathLike)
-        else data
-    )
+    if not isinstance(data, str | os.PathLike | Dataset):
+        return data
+    dataset = _opened(data, classes, ignore, None)
+    return dataset if mm_per_pixel is None else dataset.at_resolution(mm_per_pixel)
+
+
+def _opened(
+    data: Dataset | PathLike, classes: str | Classes | None, ignore: str | None, masks: str | None
+) -> Dataset:
+    if not isinstance(data, Dataset):
+        return open_dataset(Path(data), classes, ignore, masks=masks)
+    for name, value in {"classes": classes, "ignore": ignore, "masks": masks}.items():
+        if value not in (None, data.opened_with.get(name), data.classes):
+            raise AgrisimError(f"an open dataset has read its labels already: give `{name}=` to open_dataset")
+    return data
 
 
 def evaluate(
@@ -194,7 +204,7 @@ def evaluate(
     """
     if not 0 < stem_distance <= _MOST_STEM_DISTANCE:
         raise AgrisimError(f"`stem_distance=` must be above 0 and at most {_MOST_STEM_DISTANCE} pixels")
-    dataset = data if isinstance(data, Dataset) else open_dataset(Path(data), classes, ignore, masks=masks)
+    dataset = _opened(data, classes, ignore, masks)
     segmenter: scoring.Segmenter | None = None
     if crop is None and bands is None and isinstance(model, str | os.PathLike):
         segmenter = _stored_segmenter(Path(model), mm_per_pixel, long_side)
@@ -209,8 +219,8 @@ def evaluate(
     if dataset is not data and classes is None and not foreign and segmenter.classes != dataset.classes:
         with suppress(AgrisimError):  # Coarser labels are scored by role.
             dataset = open_dataset(Path(dataset.root), segmenter.classes, ignore, masks=masks)
-    if mm_per_pixel:
-        dataset = replace(dataset, given_mm_per_pixel=mm_per_pixel)
+    if mm_per_pixel is not None:
+        dataset = dataset.at_resolution(mm_per_pixel)
     if isinstance(segmenter, MaskFolder):
         segmenter.adapt_to(dataset)
     split, frames = scoring.frames_to_score(segmenter, dataset, split)

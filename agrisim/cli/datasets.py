@@ -77,6 +77,7 @@ def export(
     """Convert rendered datasets to another tool's format."""
     from agrisim.datasets.export import export_datasets
 
+    notes: list[str] = []
     with frame_progress() as show:
         frames = export_datasets(
             folders,
@@ -87,8 +88,9 @@ def export(
             polygons=polygons,
             amodal=amodal,
             min_area=min_area,
+            say=notes.append,
         )
-    print(f"Wrote {counted(frames, 'frame')} to {out}")
+    print(*notes, f"Wrote {counted(frames, 'frame')} to {out}", sep="\n")
 
 
 COMMANDS = (check, export)

@@ -81,13 +81,15 @@ def _build(model: Model, native_mm: float | None, dtype: type) -> onnx.ModelProt
 def _agreement(
     model: Model, graph: onnx.ModelProto, native_mm: float | None, dtype: type, size: tuple[int, int] | None
 ) -> float:
-    """The share of a blotchy image's pixels that onnxruntime labels as PyTorch does."""
+    """The share of a blotchy image's pixels to which onnxruntime gives the role that PyTorch does."""
     side = min(round(1.3 * model.inputs.long_side), 1400)
     blotches = np.random.default_rng(0).random((model.channels, 40, 50), np.float32) * np.iinfo(dtype).max
     image: np.ndarray = np.dstack([cv2.resize(plane, size or (side, side * 3 // 4)) for plane in blotches])
     image = image.astype(dtype)
     (label,) = session_of(graph).run(["label"], {"image": as_input(image) if size else image})
-    return float((label == model.predict(image, native_mm)).mean())
+    # Classes of one role start as copies, so that in a young model rounding decides between them.
+    roles = model.classes.roles
+    return float((roles[label] == roles[model.predict(image, native_mm)]).mean())
 
 
 def export(

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 from pycocotools.coco import COCO
 
-from agrisim import AgrisimError, open_dataset, render_dataset
+from agrisim import AgrisimError, evaluate, open_dataset, render_dataset, train
 from agrisim.datasets.codec import decode_layer, encode_png
 from agrisim.datasets.export import export_datasets
 from agrisim.stream import RenderedFrames
@@ -118,3 +118,19 @@ def test_amodal_coco_has_each_plant_whole(stored, layers, tmp_path, polygons):
     crowds = coco.loadAnns(coco.getAnnIds(iscrowd=True))
     assert np.array_equal(sum(map(coco.annToMask, crowds)), layers["canopy"])
     assert np.array_equal(open_dataset(tmp_path).load(0).label, Image.open(stored / "label/000000.png"))
+
+
+def test_yolo_says_how_much_is_too_far_for_it(stored, layers, tmp_path, agrisim):
+    share = layers["canopy"].sum() / np.count_nonzero(layers["label"])
+    assert (
+        f"{share:.0%} of the plants' pixels"
+        in agrisim("export --format yolo", stored, "--out", tmp_path).stdout
+    )
+
+
+@pytest.mark.parametrize("option", [{"ignore": "sky"}, {"classes": "beet,grass,broadleaf"}])
+def test_options_that_an_open_dataset_cannot_follow_are_refused(stored, tmp_path, option):
+    with pytest.raises(AgrisimError, match=f"give `{min(option)}=` to open_dataset"):
+        train(open_dataset(stored), tmp_path, steps=1, **option)
+    with pytest.raises(AgrisimError, match="to open_dataset"):
+        evaluate("builtin", open_dataset(stored), crop="beet", **option)

@@ -8,6 +8,7 @@ from PIL import Image
 
 import agrisim as ag
 from agrisim.datasets.read.dataset import with_shared_classes
+from agrisim.learn.onnx_export import export
 
 CLASSES = "0=soil,1=beet,2=grass,3=broadleaf"
 
@@ -93,3 +94,9 @@ def test_other_programs_masks_are_read_in_an_exports_own_classes(agrisim, tmp_pa
     agrisim("export", tmp_path / "data", "--format masks --classes bean,maize,weed --out", out)
     scores = ag.evaluate(out / "train/masks", out)
     assert scores["classes"]["maize"]["iou"] == scores["pooled"]["iou"]["plants"] == 100
+
+
+def test_classes_that_still_tie_do_not_stop_an_export(field, tmp_path):
+    model = ag.train(field, tmp_path / "model", classes=CLASSES, steps=1)
+    assert len(model.classes) > 3
+    assert export(model, tmp_path / "model.onnx", size=(96, 64)) > 0.95

@@ -57,6 +57,7 @@ def export_datasets(
     polygons: bool = False,
     amodal: bool = False,
     min_area: int = 1,
+    say: Callable[[str], object] = lambda note: None,
 ) -> int:
     """Export one rendered dataset, or several as one. Frames follow the lists in each `splits/`.
 
@@ -69,6 +70,7 @@ def export_datasets(
         polygons: COCO's masks as polygons, not run lengths. YOLO has polygons regardless.
         amodal: COCO's masks, boxes and areas with the parts that other plants hide.
         min_area: In COCO and YOLO, plants with fewer visible pixels get no annotation.
+        say: Is told what the format had to leave out.
 
     Returns:
         The number of frames.
@@ -111,6 +113,8 @@ def export_datasets(
 
         with closing(_for_each_frame(target.convert, datasets)) as results:
             target.gather(reported(results))
+    for note in target.notes:
+        say(note)
     return total
 
 

@@ -81,6 +81,7 @@ class Format:
     def __init__(self, staging: Path, out: Path, options: Options, further_bands: list[str]) -> None:
         self.staging, self.out, self.options, self.further_bands = staging, out, options, further_bands
         self.classes = options.classes
+        self.notes: list[str] = []
         self._class_of = cache(lambda kind: class_of(kind, options.classes))
 
     def class_of(self, plant: dict[str, Any]) -> int:

@@ -15,6 +15,7 @@ from agrisim.datasets.splits import SPLITS
 _VARIANTS = (".", "boxes")
 # Polygons join pixel centres. Some readers round and others truncate: both land on the pixel from here.
 _INTO_PIXEL = 0.45
+_NEGLIGIBLE = 0.01
 
 
 class Yolo(Format):
@@ -23,7 +24,8 @@ class Yolo(Format):
     def folders(self) -> Iterator[str]:
         return (f"{v}/{kind}/{split}" for v in _VARIANTS for kind in ("images", "labels") for split in SPLITS)
 
-    def convert(self, source: Source) -> None:
+    def convert(self, source: Source) -> tuple[int, int]:
+        """Returns the pixels of plants that have an outline, and of those that are too far for one."""
         image = source.copy_image("rgb", self.staging / "images" / source.split)
         twin = self.staging / "boxes/images" / source.split / image.name
         try:
@@ -47,9 +49,15 @@ class Yolo(Format):
         for variant, lines in zip(_VARIANTS, (segments, boxes), strict=True):
             path = self.staging / variant / "labels" / source.split / f"{source.name}.txt"
             path.write_bytes("".join(lines).encode())
+        return int(np.count_nonzero(ids)), int(np.count_nonzero(source.far_canopy(ids)))
 
     def gather(self, converted: Iterator[tuple[Source, Any]]) -> None:
-        super().gather(converted)
+        near, far = sum((np.array(pixels) for _, pixels in converted), np.zeros(2, int))
+        if far > _NEGLIGIBLE * (near + far):
+            self.notes.append(
+                f"{far / (near + far):.0%} of the plants' pixels are too far away to have outlines, and YOLO "
+                "takes them for background: masks and coco keep them"
+            )
         plants = self.classes.members[1:]
         # Without a `path`, the folders are found beside this file, wherever it is moved.
         config = {**{split: f"images/{split}" for split in SPLITS}, "nc": len(plants)}

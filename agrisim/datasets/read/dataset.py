@@ -48,6 +48,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # What the user should know about how the folder was read.
     given_mm_per_pixel: float | None = None
     classes: Classes = field(default_factory=Classes)
+    opened_with: dict[str, object] = field(default_factory=dict, compare=False)  # How labels were to be read.
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -81,6 +82,11 @@ class Dataset:
         """The median ground resolution where frames record theirs, otherwise what the user gave."""
         known = [mm for mm in self._surveyed(Sample.mm_per_pixel) if mm]
         return statistics.median(known) if known else self.given_mm_per_pixel
+
+    def at_resolution(self, mm_per_pixel: float) -> "Dataset":
+        """With this for the frames that record none."""
+        _check_resolution(mm_per_pixel)
+        return replace(self, given_mm_per_pixel=mm_per_pixel)
 
     def _surveyed(self, fact: Callable[[Sample], Fact]) -> Iterator[Fact]:
         for sample in self.spread(200).samples:
@@ -206,6 +212,11 @@ def _fingerprint_if_intact(sample: Sample) -> str | None:
         return None
 
 
+def _check_resolution(mm_per_pixel: float | None) -> None:
+    if mm_per_pixel is not None and not 0 < mm_per_pixel < math.inf:
+        raise AgrisimError("`mm_per_pixel=` must be above zero")
+
+
 def open_dataset(
     root: Path | str,
     classes: str | Sequence[str] | Classes | None = None,
@@ -224,8 +235,7 @@ def open_dataset(
         masks: The folder or file that holds the labels, if it is not found or there are several.
     """
     root = Path(root).expanduser()
-    if mm_per_pixel is not None and not 0 < mm_per_pixel < math.inf:
-        raise AgrisimError("`mm_per_pixel=` must be above zero")
+    _check_resolution(mm_per_pixel)
     if not root.is_dir():
         raise AgrisimError(f"{root} is not a folder: give a dataset's folder")
     choice = ClassChoice.parse(classes)
@@ -234,4 +244,7 @@ def open_dataset(
     listings, notes = labelled_frames(root, find_listings(root, masks=labels, masks_first=masks_first))
     samples, chosen = with_classes(root, listings, choice)
     first = listings[0]
-    return Dataset(root, first.layout, tuple(samples), first.rendered, tuple(notes), mm_per_pixel, chosen)
+    options: dict[str, object] = {"classes": classes, "ignore": ignore, "masks": masks}
+    return Dataset(
+        root, first.layout, tuple(samples), first.rendered, tuple(notes), mm_per_pixel, chosen, options
+    )
