@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, get_origin
 
 import pydantic
 from pydantic import BaseModel, ConfigDict, Field
@@ -34,7 +34,7 @@ class Schema(BaseModel):
         for key, value in values.items() if isinstance(values, Mapping) else ():
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key '{key}'; {suggest(str(key), cls.model_fields)}")
-            if isinstance(value, bool):
+            if isinstance(value, bool) and get_origin(cls.model_fields[key].annotation) is not Literal:
                 raise ValueError(f"'{key}' cannot be {str(value).lower()}")
         return values
 

@@ -57,7 +57,9 @@ class Terrain(Schema):
 
     slope: float = number(0.0, 0, 25, "Degrees")
     uphill: float = number(0.0, -720, 720, "Degrees clockwise from +y")
-    ridges: float = number(0.0, 0, 0.4, "Height of a ridge under each row, metres")
+    ridges: float = number(
+        0.0, 0, 0.4, "Height of a ridge under each endless row, metres; every 0.5 m if there are none"
+    )
     beds: float = number(0.0, 0, 0.4, "Height of flat beds, metres")
     rows_per_bed: int = number(3, 1, 12, "Rows from one alley to the next")
     alley: float = number(0.35, 0.1, 2, "Width between beds, metres; at most 0.8 of the row spacing")

@@ -16,7 +16,7 @@ from agrisim.render.sprites import Sprites
 from agrisim.scene.impostors import TILT_ENDS, replanned
 from agrisim.scene.keyed_random import KeyedRandom
 from agrisim.scene.layout import Layout
-from agrisim.scene.plantings import EndlessRows
+from agrisim.scene.plantings import EndlessRows, WeedCover
 from agrisim.scene.scene import Scene
 from agrisim.scene.spectra import BandOptics, leaf_spectrum
 
@@ -43,7 +43,9 @@ class Distant:
     def __init__(self, gpu: Gpu, cards: Cards) -> None:
         self._gpu, self._near = gpu, cards
         self._sprites = Sprites(gpu, Cards(gpu))
-        self._buffer = gpu.context.buffer(reserve=64, dynamic=True)
+        # The impostors under the crop's canopy layer, and the others.
+        self._buffers = [gpu.context.buffer(reserve=64, dynamic=True) for _ in range(2)]
+        self._counts = [0, 0]
         self._layout: Layout | None = None
         self.expected_pixels = np.zeros(0)
         """How many each impostor would have with nothing in front of it."""
@@ -51,7 +53,7 @@ class Distant:
 
     def load(self, scene: Scene, layout: Layout) -> None:
         self._scene, self._layout = scene, layout if len(layout.impostors.models) else None
-        self._count = count = len(layout.far)
+        count = len(layout.far)
         self.expected_pixels, self.leaves = np.zeros(0), None
         if not self._layout:
             return
@@ -85,20 +87,41 @@ class Distant:
         nearness = (
             -view.distance(rows[:, :3]) if view.oblique else np.log2(rows[:, 10] + 1e-3).astype(np.int8)
         )
-        rows = rows.take(np.argsort(nearness, kind="stable"), axis=0)
-        self._buffer.orphan(max(rows.nbytes, 64))
-        self._buffer.write(rows)
+        order, under = np.argsort(nearness, kind="stable"), self._under_the_crop(layout, rows)
+        for number, chosen in enumerate((order[under[order]], order[~under[order]])):
+            self._counts[number], part = len(chosen), rows.take(chosen, axis=0)
+            self._buffers[number].orphan(max(part.nbytes, 64))
+            self._buffers[number].write(part)
         self._gpu.values |= {
             "from_above": math.cos(TILT_ENDS[0]) if view.oblique else -1.0,
             "sheet_size": seats.sheet,
         }
 
-    def draw_impostors(self, vertex: str, fragment: str, materials: str = "", defines: str = "") -> None:
-        if self._layout and self._count:
-            program = self._gpu.program(
-                f"geometry/{vertex}.vert", f"geometry/{fragment}.frag", materials, defines
-            )
-            self._gpu.array(program, (1, 1), (self._buffer, *_ATTRIBUTES)).render(instances=self._count)
+    def _under_the_crop(self, layout: Layout, rows: np.ndarray) -> np.ndarray:
+        """Which impostors stand within a crop's canopy layer, and are no taller."""
+        under = np.zeros(len(rows), bool)
+        for number, sample in layout.canopies.items():
+            if isinstance(self._scene.plantings[number], EndlessRows):
+                middles = self._sprites.seats.middles[layout.impostors.sprite[sample], 2]
+                lower = rows[:, 10] < 1.2 * np.mean(middles * layout.impostors.scale[sample])
+                under |= lower & (layout.view.distance(rows[:, :3]) > layout.detail.ranges[number])
+        return under
+
+    def draw_impostors(
+        self,
+        vertex: str,
+        fragment: str,
+        materials: str = "",
+        defines: str = "",
+        parts: Sequence[int] = (0, 1),
+    ) -> None:
+        for part in parts:
+            if self._layout and self._counts[part]:
+                shaders = f"geometry/{vertex}.vert", f"geometry/{fragment}.frag"
+                program, instances = self._gpu.program(*shaders, materials, defines), self._buffers[part]
+                self._gpu.array(program, (1, 1), (instances, *_ATTRIBUTES)).render(
+                    instances=self._counts[part]
+                )
 
     def load_colours(self, optics: BandOptics, first_group: bool, radiance: Pass | None) -> None:
         if self._layout:
@@ -120,23 +143,17 @@ class Distant:
             draws.append(([gpu.values[radiance.name]], "", "#define LIGHT", "over"))
         if sampled:
             draws.append(([gpu.values[one.name] for one in sampled], compose_materials(sampled), "", None))
-        for number in sorted(self._layout.canopies, reverse=True):  # The crop, which comes first, is on top.
-            box = self._load_canopy(self._layout, number)
-            rows = "\n#define ROWS" * isinstance(self._scene.plantings[number], EndlessRows)
+        for part, kind in enumerate((WeedCover, EndlessRows)):
+            for number in (n for n in self._layout.canopies if isinstance(self._scene.plantings[n], kind)):
+                box, rows = self._load_canopy(self._layout, number), "\n#define ROWS" * (kind is EndlessRows)
+                for targets, materials, defines, blend in draws:
+                    shaders = "geometry/ground.vert", "geometry/canopy.frag"
+                    gpu.fill(*shaders, targets, materials, defines + rows, depth, blend, box=box)
             for targets, materials, defines, blend in draws:
-                gpu.fill(
-                    "geometry/ground.vert",
-                    "geometry/canopy.frag",
-                    targets,
-                    materials,
-                    defines + rows,
-                    depth,
-                    blend,
-                    box=box,
+                gpu.start(targets, depth, "<", blend)
+                self.draw_impostors(
+                    "impostor", "impostor_light" if blend else "impostor", materials, defines, [part]
                 )
-        for targets, materials, defines, blend in draws:
-            gpu.start(targets, depth, "<", blend)
-            self.draw_impostors("impostor", "impostor_light" if blend else "impostor", materials, defines)
 
     def _load_canopy(self, layout: Layout, number: int) -> tuple[int, int, int, int]:
         """Returns the box of the image that it can show in."""

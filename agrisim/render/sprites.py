@@ -20,6 +20,7 @@ from agrisim.scene.textures.levels import with_levels
 
 _LEAST_SIDE, _LEVELS = 16, 5
 _MARGIN = 1.25  # Around the plant, so that the smaller copies do not bleed into each other.
+_TOP = 0.3  # of a plant's height
 _DEFINES = "#define ORTHOGRAPHIC\n#define SPRITES"
 _PASSES = (
     Pass("sprite_form", Material("vec4 material(Surface s) { return vec4(s.normal, s.depth); }", 4)),
@@ -59,7 +60,7 @@ def seat(models: np.ndarray, layout: Layout) -> Seats:
             sprite[:count],
             scale[:count] / view.pixel_size(layout.stems[layout.far.start : layout.far.stop]),
         )
-        wanted, largest = 1.8 * radii * pixels, layout.detail.impostor_pixels
+        wanted, largest = 1.8 * radii * pixels, min(layout.detail.impostor_pixels, SPRITES[-1])
     else:  # whichever plants show, so that the tiles of a map agree
         wanted, largest = 3 * radii / view.finest, SPRITES[-1]
     sides = 2 ** np.ceil(np.log2(wanted.clip(_LEAST_SIDE, largest))).astype(int)
@@ -109,12 +110,15 @@ class Sprites:
         self.outlines = 2 * boxes / seats.sides[:, None] - 1
         """The box around what is solid in each sprite, from -1 to 1."""
         self._upload("sheet_cover", solid * np.uint16(65535), "nu2")
-        self._texels = self._sums(solid)[:, 0]
-        self.areas = self._texels * texel**2
+        self.areas = self._sums(solid, seats.sides)[:, 0] * texel**2
         """Square metres of each sprite's outline."""
+        # Of a canopy at a grazing angle, only the tops show.
+        tops = boxes[:, 1] + np.ceil(_TOP * (boxes[:, 3] - boxes[:, 1])).astype(int)
+        self._shown_rows = np.where(impostors.tilts > 1, tops, seats.sides).clip(1)
+        self._texels = self._sums(solid, self._shown_rows)[:, 0]
 
     def draw_colours(self, optics: BandOptics, first_group: bool, radiance: Pass | None) -> np.ndarray:
-        """In the current bands. Returns each sprite's mean light."""
+        """In the current bands. Returns the mean light of what a canopy shows of each sprite."""
         gpu, passes = (
             self._gpu,
             (*_PASSES, Pass("sprite_light", radiance.material, radiance.dtype)) if radiance else _PASSES,
@@ -131,7 +135,7 @@ class Sprites:
         picture = gpu.read(targets[-1], 4)
         self._upload("sheet_light", picture, radiance.dtype)
         return (
-            self._sums(picture)
+            self._sums(picture, self._shown_rows)
             / (65535 if radiance.dtype == "nu2" else 1)
             / np.maximum(self._texels, 1)[:, None]
         )
@@ -140,8 +144,10 @@ class Sprites:
         boxes = zip(self.seats.corners.tolist(), self.seats.sides.tolist(), strict=True)
         return [sheet[y : y + side, x : x + side] for (x, y), side in boxes]
 
-    def _sums(self, sheet: np.ndarray) -> np.ndarray:
-        return np.array([cv2.sumElems(part) for part in self._parts(sheet)])
+    def _sums(self, sheet: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return np.array(
+            [cv2.sumElems(part[:end]) for part, end in zip(self._parts(sheet), rows, strict=True)]
+        )
 
     def _upload(self, name: str, picture: np.ndarray, dtype: str) -> None:
         image = with_levels(picture, _LEVELS, 0)

@@ -23,6 +23,7 @@ SPRITES = (32, 64, 128)
 """Pixels. The first of these that keeps the cards few is the width of the widest impostor."""
 _PIXELS_A_CROP, _PIXELS_A_WEED = 4, 16  # of ground; plants that stand closer become a canopy layer
 _LEAST_AREA = 0.1  # pixels of leaf; and so do smaller ones
+_LARGER = 1.5  # times the typical width, which many plants of a stand reach
 _GRAZING = 1.0  # A pixel's ground grows with this power of the distance, besides the square.
 
 
@@ -84,7 +85,8 @@ def choose_detail(plantings: Sequence[Planting], view: View, impostors: bool = T
     def cards(pixels: int) -> float:
         total = 0.0
         for planting, stand in zip(plantings, stands, strict=True):
-            coarsest = max(stand.width / pixels, COARSE) if pixels else math.inf
+            width = stand.width * (1 if view.oblique else _LARGER)
+            coarsest = max(width / pixels, COARSE) if pixels else math.inf
             if view.oblique and pixels:
                 area = view.area_within(coarsest * view.lens.fx + stand.width)
             else:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _FULL_SIZE_FROM = 0.8  # metres of camera height; a lower camera is on a smaller rig
 _TEXTURE_SIDE, _TEXTURE_METRES = 256, 0.2
+_MOST_TILT = 40  # degrees
 _MOST_STAKES = 100  # in a view; from further away they would be specks
 _GLOSS = {"rubber": (0.05, 0.5), "metal": (0.8, 3), "paint": (0.2, 1.5), "cloth": (0, 0.05)}
 
@@ -46,6 +47,11 @@ def _chosen(equipment: Equipment, seed: int, name: str) -> random.Random | None:
     return rng if rng.random() < getattr(equipment, name) else None
 
 
+def _looks_down(view: View) -> bool:
+    """If not, the edges of the view lie far out in the field, where a rig's parts have no place."""
+    return abs(view.tilt) <= _MOST_TILT and view.descents.min() > 0.25
+
+
 def _edge(view: View, number: int) -> tuple[np.ndarray, np.ndarray, float]:
     """One of the view's four edges on the ground: its middle, the turn to axes with x inward, its length."""
     start, end = view.footprint[[number % 4, (number + 1) % 4], :2]
@@ -55,17 +61,15 @@ def _edge(view: View, number: int) -> tuple[np.ndarray, np.ndarray, float]:
 
 def _carried(scene: "Scene", view: View) -> Iterator[tuple[int, list[Piece]]]:
     scale = min(view.height / _FULL_SIZE_FROM, 1)
-    pixel = view.finest if view.oblique else view.metres_per_pixel
+    if not _looks_down(view):
+        return
     for name in ("wheel", "tines", "curtain", "frame", "hose", "shoes"):
         if not (rng := _chosen(scene.equipment, scene.seed, name)):
             continue
         first, key = rng.randrange(4), rng.getrandbits(64)
-        edges = (first, first + 2)[: 1 + (name in ("wheel", "curtain") and rng.random() < 0.5)]
-        if view.oblique:  # The other edges lie out in the field.
-            edges = (int(view.distance(view.footprint / 2 + np.roll(view.footprint, -1, 0) / 2).argmin()),)
-        for number in edges:
+        for number in (first, first + 2)[: 1 + (name in ("wheel", "curtain") and rng.random() < 0.5)]:
             middle, turn, length = _edge(view, number)
-            inward = scene.equipment.reach * min(view.size) * pixel * rng.uniform(0.5, 1)
+            inward = scene.equipment.reach * min(view.size) * view.metres_per_pixel * rng.uniform(0.5, 1)
             if name in ("curtain", "frame", "hose"):
                 pieces, aside, skew = getattr(parts, name)(rng, 0.7 * length / scale), 0.0, rng.gauss(0, 0.03)
             else:
@@ -170,7 +174,7 @@ def _colours(rng: random.Random, finish: str, mud: np.ndarray) -> np.ndarray:
 
 def shade_outlines(equipment: Equipment, seed: int, view: View) -> list[np.ndarray]:
     """Polygons on the ground, in metres, that a rig or a person out of view keeps the source from."""
-    if not (rng := _chosen(equipment, seed, "shade")):
+    if not (_looks_down(view) and (rng := _chosen(equipment, seed, "shade"))):
         return []
     middle, turn, length = _edge(view, rng.randrange(4))
     depth = view.ground_area / length

@@ -18,7 +18,7 @@ from agrisim.scene.detail import Detail, choose_detail
 from agrisim.scene.growth import Grower
 from agrisim.scene.impostors import Impostors, cast_models, joined
 from agrisim.scene.keyed_random import key_of
-from agrisim.scene.limits import check_cards, check_size
+from agrisim.scene.limits import MAX_CARDS, check_cards, check_size
 from agrisim.scene.placing import place, stem_points
 from agrisim.scene.plantings import Planting
 from agrisim.scene.terrain import Surface, surface_of, view_of
@@ -78,6 +78,9 @@ def lay_out(scene: "Scene", impostors: bool = True) -> Layout:
     shadow = np.array([-light[0], -light[1], 0]) / max(light[2], 1 / _LONGEST_SHADOW)
     names = tuple(dict.fromkeys(name for planting in plantings for name in planting.species))
     placing = place(plantings, names, view, surface, detail, shadow)
+    while placing.cards > MAX_CARDS / 5 and 0 < detail.impostor_pixels < max(view.size):
+        detail = detail._replace(impostor_pixels=2 * detail.impostor_pixels)
+        placing = place(plantings, names, view, surface, detail, shadow)
     check_cards(placing.cards)  # The estimate left out old plants, and those that reach in from outside.
 
     far = range(len(placing.grown), len(placing.grown) + len(placing.far))

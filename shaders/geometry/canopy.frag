@@ -2,6 +2,7 @@
 #include "common/camera.glsl"
 #include "common/ground_maps.glsl"
 #include "common/haze.glsl"
+#include "common/noise.glsl"
 #include "common/shadow.glsl"
 #include "common/terrain.glsl"
 #include "geometry/ground_map.glsl"
@@ -74,7 +75,9 @@ void main() {
     kept = (1.0 - cover) * (1.0 - shade * (0.85 - stand_colour));
     light = stand_light * mottle * cover * (1.0 - haze) + haze_light * exposure * haze * (1.0 - kept);
 #else
-    if (cover < 0.5) discard;
+    // A leaf lies at the pixel's centre as often as leaves cover the pixel.
+    uint leaf = hash(ivec2(floor(point.xy * 200.0)), uint(stand_rows.w));
+    if (cover <= float(leaf >> 8) * (1.0 / 16777216.0)) discard;
     vec3 normal = normalize(vec3(-ground_slope, 1.0));
     apply_materials(Surface(point.xyz, normal, to_camera, depth_of(point.xyz), stand_colour, stand_colour, 0.0, 1.0, 1.0, vec4(0.0), stand_rows.w, 0.0, 0.0));
 #endif

@@ -100,3 +100,30 @@ def test_a_drone_frame_is_not_refused(height, small, renderer):
     assert 0.15 < (frame.label == CROP).mean() < 0.9
     assert cv2.mean(frame.rgb[..., 1], frame.label)[0] > cv2.mean(frame.rgb[..., 2], frame.label)[0]
     ag.Recipe.preset("default").override([f"camera.height={height}"])
+
+
+def test_the_label_keeps_its_area_where_rows_are_finer_than_pixels(drawn_as):
+    cards = drawn_as(from_above(side=400), "cards", ["label"]).label
+    coarse = drawn_as(from_above(0.4), "canopy", ["label"]).label
+    assert (coarse == CROP).mean() == pytest.approx((cards == CROP).mean(), rel=0.2)
+    assert (coarse == WEED).mean() == pytest.approx((cards == WEED).mean(), rel=0.5)
+
+
+def test_too_many_cards_become_impostors(monkeypatch):
+    scene = from_above(0.01, 600, stage=33)
+    monkeypatch.setattr(detail, "_CARDS", 1)
+    monkeypatch.setattr(detail, "_LARGER", 0.1)  # The estimate misses the large plants.
+    assert len(lay_out(scene).cards) > 3000
+    monkeypatch.setattr("agrisim.scene.layout.MAX_CARDS", 5000)
+    assert (lay_out(scene).cards["plant"] >= 0).sum() < 1500
+
+
+def test_a_closed_canopy_keeps_its_brightness_and_class_into_the_distance(renderer):
+    scene = ag.Scene(ag.Camera(height=1.8, tilt=75, image_width=384, image_height=384), sensor=PLAIN)
+    scene.add_field("wheat", stage=39)
+    scene.scatter_weeds(10)
+    frame = renderer.render(scene, ["rgb", "label", "depth"])
+    beyond = frame.depth > lay_out(scene).detail.ranges[0]
+    near, far = (frame.label > 0) & ~beyond, (frame.label > 0) & beyond
+    assert far.sum() > 2000 and (frame.label[far] == WEED).mean() < 0.003
+    assert frame.rgb[far].mean() == pytest.approx(frame.rgb[near].mean(), rel=0.15)

@@ -133,3 +133,9 @@ def test_only_a_fisheye_sees_more_than_120_degrees():
     assert ag.Camera(projection="fisheye", fov=190).lens.corner_radius() > np.pi / 2
     with pytest.raises(ag.AgrisimError, match="projection: fisheye"):
         ag.Camera(fov=130)
+
+
+def test_a_rigs_parts_stay_out_of_a_forward_view(renderer):
+    scene = forward()
+    rigged = dataclasses.replace(scene, equipment=ag.Equipment(wheel=1, curtain=1, shade=1))
+    assert np.array_equal(renderer.render(rigged).rgb, renderer.render(scene).rgb)

@@ -146,3 +146,8 @@ def test_the_exported_soil_has_its_ridges(tmp_path):
     ag.export_gltf(scene, tmp_path / "field.glb")
     x, y, z = trimesh.load_scene(tmp_path / "field.glb").geometry["soil"].vertices.T
     assert np.ptp(z) > 0.13 and z == pytest.approx(surface_of(scene).height(x, y), abs=0.02)
+
+
+def test_clods_true_names_the_choices():
+    with pytest.raises(ag.AgrisimError, match="'auto' or 'solid'"):
+        ag.Terrain(clods=True)
