@@ -9,7 +9,11 @@ camera:
 crop:
   stage: {choice: [[9.5, 11], [10.8, 14], [14, 19], [19, 33]], weights: [26, 9, 4, 1]}
   sowing_scale: [0.85, 1.05]
-  size: [0.7, 1.05]
+  size: [0.5, 1.0]
+  breadth: [0.95, 1.4]
+  stretch: [-0.7, 0.1]
+  wilt: {choice: [0, [0, 0.6]]}
+  droop: [-25, 10]
   chlorophyll: [0.7, 1.35]
   wax: [0.005, 0.035]
   colour_spread: 0.2
@@ -21,7 +25,7 @@ crop:
 weeds:
   per_m2: {log_uniform: [1, 20]}
   stage: {choice: [[9.5, 11], [11, 14]], weights: [3, 1]}
-  size: [0.5, 0.95]
+  size: [0.45, 0.85]
   stage_spread: 0.35
   dust: [0, 0.15]
 soil:
