@@ -61,8 +61,8 @@ with ag.Renderer() as renderer:
         renderer.render(default.with_crop(crop).scene(0, n)).rgb for n, crop in enumerate(shipped_crops() * 2)
     ]
     save("default", [mixed[at : at + 5] for at in range(0, 20, 5)], 1800)
-    save("handheld", [[frame.rgb for frame in frames("handheld", range(3))]], 1800)
-    save("uav", [[frame.rgb for frame in frames("uav", range(3))]], 1800)
+    for preset in ("handheld", "uav", "forward", "aerial"):
+        save(preset, [[frame.rgb for frame in frames(preset, range(3))]], 1800)
     season = (ag.Recipe.preset("bonn").with_values({"crop.stage": stage}) for stage in (11, 15))
     save("bonn", [passes(renderer.render(recipe.scene(0, 1))) for recipe in season], 1800)
     crops = [
