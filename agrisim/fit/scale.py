@@ -14,6 +14,7 @@ from agrisim.fit.growth_chart import GrowthChart
 
 COARSEST_VIEW = 8.0  # metres along the long side
 _FOOTPRINTS = np.geomspace(0.06, COARSEST_VIEW, 200)
+_CLUMPED = 1.4  # plants in a patch
 _LARGER = 1.15  # A typical pixel shows a plant that is larger than the median one.
 _LEAF_HEIGHT = 0.35  # of a plant's length. Leaves are nearer to the camera than the ground is
 LOWEST_CAMERA = 0.45
@@ -103,4 +104,7 @@ def judge(photos: Sequence[Census], rows: float | None, chart: GrowthChart, sowi
     found, doubt = _moments(footprint[:, 0], -np.log(np.exp(best - misfit).sum(1) + 1e-300))
     at_that_scale = misfit[np.abs(np.log(footprint[:, 0] / found)).argmin()]
     own, area_doubt = _moments(chart.area, at_that_scale)
-    return Judged(found, doubt, own, area_doubt, bool(np.interp(own, chart.area, clump) > 1.4))
+    # Plants that are seen as one leave gaps of two spacings or more.
+    told_apart = 1 / _CLUMPED < typical_gap(photos) * found / sowing.spacing < _CLUMPED
+    crowded = bool(np.interp(own, chart.area, clump) > _CLUMPED) and not told_apart
+    return Judged(found, doubt, own, area_doubt, crowded)
