@@ -158,6 +158,8 @@ def _opened(
 ) -> Dataset:
     if not isinstance(data, Dataset):
         return open_dataset(Path(data), classes, ignore, masks=masks)
+    if ClassChoice.parse(classes).by and data.classes != Classes():  # It pools the classes that they have.
+        classes = None
     for name, value in {"classes": classes, "ignore": ignore, "masks": masks}.items():
         if value not in (None, data.opened_with.get(name), data.classes):
             raise AgrisimError(f"an open dataset has read its labels already: give `{name}=` to open_dataset")

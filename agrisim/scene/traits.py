@@ -88,7 +88,8 @@ def _leaf_areas(species: Species, row: Table) -> np.ndarray:
     """About how many square metres of leaf a plant shows from above at each of `AGES`. It never falls."""
     ages, rank = np.minimum(AGES, species.max_leaves), np.arange(MAX_RANK)
     blades = np.where(row["leaflets"] > 0, row["leaflets"] * row["leaflet_length"] ** 2, 1)
-    tilt = np.cos(np.radians(max((species.pitch_young + species.pitch_old - species.arch) / 2, 0)))
+    # Even upright leaves count for something, or a view from the side would drop them as too small.
+    tilt = np.cos(np.radians(np.clip((species.pitch_young + species.pitch_old - species.arch) / 2, 0, 78)))
     grown = 0.6 * tilt * row["length"] ** 2 * row["width"] * (1 - row["petiole"]) * blades
     grown = grown * max(species.whorl / 2, 1)
 

@@ -1,5 +1,7 @@
 """Crops, compound leaves, generated weeds and sowing patterns."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -173,7 +175,8 @@ def test_a_frame_is_the_same_whichever_were_drawn_before(renderer, small):
 @pytest.mark.parametrize("typed", ["maize", "Corn", "SWEET-CORN"])
 def test_the_crop_option_sows_a_crop_as_usual(typed, agrisim, tmp_path):
     agrisim("render --n 1 --size 64x64 --preset handheld --crop", typed, "--out", tmp_path)
-    assert '"species": "maize"' in (tmp_path / "meta/000000.json").read_text()
+    plants = json.loads((tmp_path / "meta/000000.json").read_text())["plants"]
+    assert {plant["species"] for plant in plants if plant["class"] == "crop"} == {"maize"}
     assert ag.Recipe.preset("handheld").with_crop(typed).scene().row_spacing == pytest.approx(0.75, rel=0.1)
     own = ag.Recipe.from_dict({"crop": {"row_spacing": 0.6}})
     assert own.with_crop(typed).scene().row_spacing == 0.6
